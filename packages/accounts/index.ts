@@ -1,0 +1,2 @@
+export { type AccountChange, Accounts, type Silence } from "./accounts.ts";
+export type { Link, Pacing } from "./link.ts";

@@ -1,0 +1,12 @@
+export {
+  type Action,
+  ActionError,
+  type ActionErrorCode,
+  type ActionFields,
+  type ActionResult,
+  type ActionType,
+  type Member,
+} from "./action.ts";
+export type { ChatEvent, Message, Notice, Request, Role } from "./event.ts";
+export * from "./ids.ts";
+export { type Content, type ForwardedMessage, type Media, type Segment, textOf, toSegments } from "./segment.ts";

@@ -1,0 +1,4 @@
+export { type Cancel, type Clock, endsWithin, every, systemClock } from "./clock.ts";
+export { DelayLine } from "./delay-line.ts";
+export { type Duration, toMs } from "./duration.ts";
+export { ManualClock } from "./manual-clock.ts";
