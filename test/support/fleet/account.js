@@ -1,0 +1,195 @@
+import { once } from "node:events";
+import { WebSocket } from "ws";
+import { perform } from "./actions.js";
+import { PrivateChat } from "./chat.js";
+import { DIALECTS } from "./dialects.js";
+import { nextNumber } from "./numbers.js";
+import { until } from "./until.js";
+
+const LOOPBACK = new Set(["127.0.0.1", "localhost", "[::1]"]);
+
+/** One QQ login and its client. Most state is private, so that a failed assertion prints little more than its id. */
+export class Account {
+  /** A deaf account looks well and answers actions, but gets no messages, notices or requests. */
+  deaf = false;
+  online = true;
+  #qq;
+  #options;
+  #dialect;
+  /** The current connection: one socket, or the API's and then the events'. */
+  #sockets = [];
+  #everySocket = new Set();
+  #hung = false;
+  #redial;
+  #overrides = new Map();
+  #chats = new Map();
+  #calls = [];
+  #messages = new Map();
+  #requests = new Map();
+
+  /**
+   * Options: `url`, `token`, `id`, `dialect` (a key of `DIALECTS`), `format` ("array" or "string"), `split` (API and
+   * events on two sockets), `tokenInQuery`, `reportsOwn` (hears its own messages), `redialMs` (dials again by itself).
+   */
+  constructor(qq, { id = nextNumber(), dialect = "napcat", format, reportsOwn = false, ...options }) {
+    if (!DIALECTS[dialect]) throw new Error(`No dialect "${dialect}": use ${Object.keys(DIALECTS).join(", ")}.`);
+    this.id = id;
+    this.reportsOwn = reportsOwn;
+    this.#qq = qq;
+    this.#options = options;
+    this.#dialect = { ...DIALECTS[dialect], ...(format && { format }) };
+  }
+
+  get dialect() {
+    return this.#dialect;
+  }
+
+  /** Every action that the server has asked for, as `{ action, params }`. */
+  get calls() {
+    return this.#calls;
+  }
+
+  /** The messages that it knows, by its own ids. */
+  get messages() {
+    return this.#messages;
+  }
+
+  /** The requests that it may answer, by its own flags. */
+  get requests() {
+    return this.#requests;
+  }
+
+  get connected() {
+    return this.#sockets.length > 0 && this.#sockets.every((socket) => socket.readyState === WebSocket.OPEN);
+  }
+
+  chatWith(who) {
+    const person = this.#qq.id(who);
+    if (!this.#chats.has(person)) this.#chats.set(person, new PrivateChat(this.#qq, this, person));
+    return this.#chats.get(person);
+  }
+
+  /** Dials, with any of its options changed. An earlier connection is left open, as after a network fault. */
+  async connect(changes) {
+    const { split } = Object.assign(this.#options, changes);
+    clearTimeout(this.#redial);
+    this.#hung = false;
+    this.#sockets = (split ? [this.#dialect.apiRole ?? "API", "Event"] : ["Universal"]).map((role) => this.#dial(role));
+    await Promise.all(this.#sockets.map((socket) => once(socket, "open")));
+  }
+
+  /** Cuts all its sockets, earlier ones too, and does not redial. */
+  disconnect() {
+    clearTimeout(this.#redial);
+    this.#sockets = [];
+    for (const socket of this.#everySocket) socket.terminate();
+  }
+
+  /** Freezes the client with its sockets open: no events, responses or pongs. Returns the function that thaws it. */
+  hang() {
+    const sockets = this.#sockets;
+    this.#hung = true;
+    for (const socket of sockets) socket.pause();
+    return () => {
+      this.#hung = false;
+      for (const socket of sockets) socket.resume();
+    };
+  }
+
+  /** QQ ends the login while the socket stays. Only some clients say so. */
+  logOut({ lost = false } = {}) {
+    if (this.#dialect.offlineNotice && !lost) this.#announce("bot_offline");
+    this.online = false;
+  }
+
+  logIn() {
+    this.online = true;
+    if (this.#dialect.onlineNotice) this.#announce("bot_online");
+  }
+
+  /** Sends one heartbeat, which promises the next within `interval` ms. None is sent unasked. */
+  heartbeat(interval = 30_000) {
+    const status = { online: this.#dialect.heartbeatAlwaysOnline ?? this.online, good: true };
+    this.emit({ post_type: "meta_event", meta_event_type: "heartbeat", status, interval });
+  }
+
+  /**
+   * Answers `action` with `respond(params, perform)` until the returned function is called. `perform()` does the usual
+   * thing and returns its response. The result may be a promise; if it is undefined, the server never gets an answer.
+   */
+  override(action, respond) {
+    this.#overrides.set(action, respond);
+    return () => this.#overrides.delete(action);
+  }
+
+  /** Waits until `action` has been asked for `count` times in all, and returns the parameters of each call. */
+  async called(action, count = 1) {
+    const matching = () => this.#calls.filter((call) => call.action === action).map((call) => call.params);
+    const missing = () => `${count} of ${action} from ${this.id}, but got ${matching().length}`;
+    await until(() => matching().length >= count, missing);
+    return matching();
+  }
+
+  /** A pong shows that the server has read every frame before the ping. */
+  async flushed() {
+    if (!this.connected || this.#hung) return;
+    const signal = AbortSignal.timeout(10_000);
+    for (const socket of this.#sockets) socket.ping();
+    await Promise.all(this.#sockets.map((socket) => once(socket, "pong", { signal })));
+  }
+
+  /** Passes on an event from QQ, and says whether it did. */
+  hear(event) {
+    return this.online && !this.deaf && this.emit(event);
+  }
+
+  /** Sends any event, filling in `self_id` and `time`. */
+  emit(event) {
+    return this.sendRaw(this.#dialect.stringify({ self_id: this.id, time: this.#qq.seconds(), ...event }));
+  }
+
+  sendRaw(frame) {
+    const socket = this.#sockets.at(-1);
+    if (this.#hung || socket?.readyState !== WebSocket.OPEN) return false;
+    socket.send(frame);
+    return true;
+  }
+
+  #announce(type) {
+    this.emit({ post_type: "notice", notice_type: type, user_id: this.id });
+  }
+
+  #dial(role) {
+    const { token, tokenInQuery, redialMs } = this.#options;
+    const url = new URL(this.#options.url);
+    if (!LOOPBACK.has(url.hostname)) throw new Error(`The fake QQ dials only loopback, not ${url.hostname}.`);
+    const headers = { "X-Self-ID": this.id, "X-Client-Role": role };
+    if (token && tokenInQuery) url.searchParams.set("access_token", token);
+    else headers.Authorization = `${this.#dialect.tokenScheme} ${token ?? ""}`;
+
+    const socket = new WebSocket(url, { headers, perMessageDeflate: false, handshakeTimeout: 10_000 });
+    this.#everySocket.add(socket);
+    // `connect` reports a failed dial, and a later error ends in "close".
+    socket.on("error", () => {});
+    socket.on("open", () => {
+      if (socket !== this.#sockets.at(-1)) return;
+      this.emit({ post_type: "meta_event", meta_event_type: "lifecycle", sub_type: "connect" });
+    });
+    if (role !== "Event") socket.on("message", (frame) => this.#answer(socket, JSON.parse(frame)));
+    socket.on("close", () => {
+      this.#everySocket.delete(socket);
+      if (redialMs === undefined || !this.#sockets.includes(socket)) return;
+      this.disconnect();
+      this.#redial = setTimeout(() => this.connect().catch(() => {}), redialMs);
+    });
+    return socket;
+  }
+
+  async #answer(socket, { action, params = {}, echo }) {
+    this.#calls.push({ action, params });
+    const usual = () => perform(this, this.#qq, action, params);
+    const respond = this.#overrides.get(action);
+    const response = respond ? await respond(params, usual) : usual();
+    if (response) socket.send(this.#dialect.stringify({ echo, ...response }));
+  }
+}
