@@ -1,0 +1,75 @@
+import type { Message, UserId } from "#chat";
+import { isSpace } from "./characters.ts";
+
+const CLOSING_QUOTES = new Map(
+  ['""', "''", "“”", "””", "‘’", "＂＂", "「」", "『』"].map(([open, close]) => [open, close]),
+);
+const APOSTROPHES = "'’";
+
+/** A segment other than text, at its offset in the message's text. It ends a word. */
+interface Break {
+  readonly at: number;
+  readonly mentioned: UserId | undefined;
+}
+
+export type Word = string | { readonly mentioned: UserId };
+
+/** Reads what follows a command's name, a word or mention at a time. */
+export class Words {
+  readonly #text: string;
+  /** The nearest is last. */
+  readonly #breaks: Break[] = [];
+  #at: number;
+
+  constructor({ text, segments }: Message, from: number) {
+    this.#text = text;
+    this.#at = from;
+    let at = 0;
+    for (const segment of segments) {
+      if (segment.type === "text") at += segment.text.length;
+      else if (at >= from) this.#breaks.push({ at, mentioned: segment.type === "mention" ? segment.user : undefined });
+    }
+    this.#breaks.reverse();
+  }
+
+  /** The next word, without its quotes, or the next mention of anybody but `ignored`. */
+  next(ignored?: UserId): Word | undefined {
+    for (;;) {
+      const limit = this.#breaks.at(-1)?.at ?? this.#text.length;
+      while (this.#at < limit && isSpace(this.#text, this.#at)) this.#at++;
+      if (this.#at < limit) return this.#quoted(limit) ?? this.#bare(limit);
+      const passed = this.#breaks.pop();
+      if (!passed) return undefined;
+      if (passed.mentioned && passed.mentioned !== ignored) return { mentioned: passed.mentioned };
+    }
+  }
+
+  /** All the text that is left, if any. */
+  rest(): string | undefined {
+    const rest = this.#text.slice(this.#at).trim();
+    this.#at = this.#text.length;
+    this.#breaks.length = 0;
+    return rest || undefined;
+  }
+
+  /** A quote that is never closed is ordinary text, as in "'tis". */
+  #quoted(limit: number): string | undefined {
+    const text = this.#text;
+    const start = this.#at + 1;
+    const closing = CLOSING_QUOTES.get(text[this.#at]);
+    if (!closing) return undefined;
+    for (let end = start; end < limit; end++) {
+      if (text[end] !== closing) continue;
+      if (APOSTROPHES.includes(closing) && end + 1 < limit && !isSpace(text, end + 1)) continue;
+      this.#at = end + 1;
+      return text.slice(start, end);
+    }
+    return undefined;
+  }
+
+  #bare(limit: number): string {
+    const start = this.#at;
+    while (this.#at < limit && !isSpace(this.#text, this.#at)) this.#at++;
+    return this.#text.slice(start, this.#at);
+  }
+}
