@@ -2,7 +2,7 @@ import type { AccountId, ChatId, Role, UserId } from "#chat";
 import type { Cancel, Clock } from "#time";
 import type { Link } from "./link.ts";
 
-/** A fact about an account. Adapters report these, and they are all that changes `Accounts`. */
+/** A fact about an account. These are all that changes `Accounts`. */
 export type AccountChange = { readonly account: AccountId } & (
   | { readonly type: "presence"; readonly online: boolean }
   /** Every group that it is in. */
@@ -17,10 +17,14 @@ export type AccountChange = { readonly account: AccountId } & (
       readonly allMuted?: boolean;
     }
   | { readonly type: "left"; readonly chat: ChatId }
+  /** The platform keeps refusing its messages, so it sends none for a while. */
+  | { readonly type: "rest"; readonly forMs: number }
+  /** It is now the account that answers in this group. */
+  | { readonly type: "responds"; readonly chat: ChatId }
 );
 
 /** Why an account cannot speak in a chat. */
-export type Silence = "offline" | "not_member" | "muted";
+export type Silence = "offline" | "not_member" | "muted" | "resting";
 
 interface Standing {
   role: Role;
@@ -31,6 +35,9 @@ interface Standing {
 interface Account {
   online: boolean;
   link: Link | undefined;
+  restsUntil: number;
+  /** How many groups it is the responder of. */
+  load: number;
   readonly groups: Map<ChatId, Standing>;
 }
 
@@ -41,6 +48,7 @@ export class Accounts {
   readonly #clock: Clock;
   readonly #accounts = new Map<AccountId, Account>();
   readonly #members = new Map<ChatId, Set<AccountId>>();
+  readonly #responders = new Map<ChatId, AccountId>();
   readonly #listeners = new Set<(change: AccountChange) => void>();
   #online = 0;
 
@@ -89,6 +97,14 @@ export class Accounts {
       }
       case "left":
         this.#leave(id, change.chat);
+        break;
+      case "rest":
+        account.restsUntil = this.#clock.now() + change.forMs;
+        break;
+      case "responds":
+        this.#dropResponder(change.chat);
+        this.#responders.set(change.chat, id);
+        account.load++;
     }
     for (const listener of this.#listeners) listener(change);
   }
@@ -121,6 +137,16 @@ export class Accounts {
     return this.#members.get(group) ?? NOBODY;
   }
 
+  /** The account that last took the group, whether or not it can still speak. */
+  responderOf(group: ChatId): AccountId | undefined {
+    return this.#responders.get(group);
+  }
+
+  /** How many groups the account is the responder of. */
+  loadOf(id: AccountId): number {
+    return this.#accounts.get(id)?.load ?? 0;
+  }
+
   isAdmin(id: AccountId, group: ChatId): boolean {
     return (this.#accounts.get(id)?.groups.get(group)?.role ?? "member") !== "member";
   }
@@ -132,13 +158,22 @@ export class Accounts {
     const standing = account.groups.get(group);
     if (!standing) return "not_member";
     if (standing.allMuted && standing.role === "member") return "muted";
-    return standing.mutedUntil > 0 && standing.mutedUntil > this.#clock.now() ? "muted" : undefined;
+    if (this.#isAhead(standing.mutedUntil)) return "muted";
+    return this.#isAhead(account.restsUntil) ? "resting" : undefined;
+  }
+
+  isResting(id: AccountId): boolean {
+    return this.#isAhead(this.#accounts.get(id)?.restsUntil ?? 0);
+  }
+
+  #isAhead(moment: number): boolean {
+    return moment > 0 && moment > this.#clock.now();
   }
 
   #account(id: AccountId): Account {
     let account = this.#accounts.get(id);
     if (!account) {
-      account = { online: false, link: undefined, groups: new Map() };
+      account = { online: false, link: undefined, restsUntil: 0, load: 0, groups: new Map() };
       this.#accounts.set(id, account);
     }
     return account;
@@ -157,5 +192,12 @@ export class Accounts {
     const members = this.#members.get(chat);
     members?.delete(id);
     if (members?.size === 0) this.#members.delete(chat);
+    if (this.#responders.get(chat) === id) this.#dropResponder(chat);
+  }
+
+  #dropResponder(chat: ChatId): void {
+    const responder = this.#responders.get(chat);
+    if (responder) this.#account(responder).load--;
+    this.#responders.delete(chat);
   }
 }

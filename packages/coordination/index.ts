@@ -1,0 +1,2 @@
+export { localCoordination } from "./local.ts";
+export type { Claims, Coordination } from "./port.ts";

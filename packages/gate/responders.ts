@@ -1,0 +1,52 @@
+import type { Accounts } from "#accounts";
+import type { AccountId, ChatId } from "#chat";
+import type { Metrics, Tally } from "#telemetry";
+
+/** Which account answers in each group. A group keeps its responder, so that its members see one bot. */
+export class Responders {
+  readonly #accounts: Accounts;
+  /** Accounts that missed a message and have delivered nothing since. */
+  readonly #deaf = new Set<AccountId>();
+  readonly #changes: Tally;
+
+  constructor(accounts: Accounts, metrics: Metrics) {
+    this.#accounts = accounts;
+    this.#changes = metrics.counter("responder_changes_total", "Groups that passed from one account to another");
+  }
+
+  /** The group's responder, replaced first if it cannot speak. None when no member can. */
+  of(group: ChatId): AccountId | undefined {
+    const current = this.#accounts.responderOf(group);
+    if (current && !this.#accounts.silence(current, group)) return current;
+    const next = this.best(group, this.#accounts.members(group));
+    if (next) this.assign(group, next);
+    return next;
+  }
+
+  /** Of the candidates that can speak, the one to give work to. */
+  best(group: ChatId, candidates: Iterable<AccountId>): AccountId | undefined {
+    let best: AccountId | undefined;
+    let lowest = Infinity;
+    for (const id of candidates) {
+      if (this.#accounts.silence(id, group)) continue;
+      const cost = this.#accounts.loadOf(id) + (this.#deaf.has(id) ? 2 ** 30 : 0);
+      if (cost < lowest) [best, lowest] = [id, cost];
+    }
+    return best;
+  }
+
+  assign(group: ChatId, account: AccountId): void {
+    const current = this.#accounts.responderOf(group);
+    if (current === account) return;
+    if (current) this.#changes.add();
+    this.#accounts.apply({ type: "responds", account, chat: group });
+  }
+
+  missed(account: AccountId): void {
+    this.#deaf.add(account);
+  }
+
+  heard(account: AccountId): void {
+    if (this.#deaf.size > 0) this.#deaf.delete(account);
+  }
+}
