@@ -1,0 +1,24 @@
+import pino, { type DestinationStream, type Logger } from "pino";
+import type { TelemetrySettings } from "./settings.ts";
+
+// A shorter one would also match ordinary words and numbers.
+const SHORTEST_SECRET = 6;
+
+/** Readable on a terminal and JSON otherwise. `secrets` are blanked wherever they appear, whoever logs them. */
+export async function createLogger(settings: TelemetrySettings, secrets: readonly string[]): Promise<Logger> {
+  const hidden = secrets.filter((s) => s.length >= SHORTEST_SECRET).map((s) => JSON.stringify(s).slice(1, -1));
+  const streamWrite = (line: string) => hidden.reduce((text, secret) => text.replaceAll(secret, "[hidden]"), line);
+  return pino({ level: settings.logLevel, hooks: { streamWrite } }, await destination());
+}
+
+async function destination(): Promise<DestinationStream> {
+  if (!process.stdout.isTTY) return pino.destination({ sync: true });
+  const { default: pretty } = await import("pino-pretty");
+  // Through `process.stdout`, as a Windows console garbles UTF-8 written to its descriptor.
+  return pretty({
+    destination: process.stdout,
+    ignore: "pid,hostname",
+    translateTime: "SYS:HH:MM:ss",
+    singleLine: true,
+  });
+}
