@@ -1,0 +1,32 @@
+import type { Pacing } from "#accounts";
+import type { AccountId, Action, ChatId } from "#chat";
+import type { Cancel } from "#time";
+import type { Paced } from "./pacer.ts";
+import { Deferred } from "./submission.ts";
+
+/** A message or gesture, from its submission to its outcome. */
+export class Send implements Paced {
+  readonly account: AccountId;
+  readonly action: Action;
+  readonly as: "message" | "gesture";
+  readonly chat: ChatId | undefined;
+  readonly line: string;
+  readonly minor: boolean;
+  readonly submittedAt: number;
+  readonly done = new Deferred<unknown>();
+  /** Set only if it found no room. */
+  queued: Deferred<void> | undefined;
+  /** Set while it waits for room. */
+  cancelWait: Cancel | undefined;
+
+  constructor(account: AccountId, action: Action, { as, chat }: NonNullable<Pacing>, now: number) {
+    this.account = account;
+    this.action = action;
+    this.as = as;
+    this.chat = chat;
+    this.minor = as === "gesture";
+    // Gestures share a line, so that slow ones can take only one of the account's workers.
+    this.line = this.minor ? as : (chat ?? as);
+    this.submittedAt = now;
+  }
+}
