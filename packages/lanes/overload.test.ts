@@ -1,0 +1,64 @@
+import { expect, test, vi } from "vitest";
+import { setUp } from "./lanes.fixture.ts";
+
+test("a signal lasts three seconds from the last one", async () => {
+  const { overload, clock, metrics } = setUp();
+  overload.signal("send_queue");
+  await clock.advance(2000);
+  overload.signal("send_queue");
+  await clock.advance(2999);
+  expect(overload.active).toBe(true);
+  await clock.advance(1);
+  expect([overload.active, metrics.count("overload_signals_total", "send_queue")]).toEqual([false, 2]);
+});
+
+test("calm waits for both a signal and a hold", async () => {
+  const { overload, clock, settle } = setUp();
+  const calm = vi.fn();
+  overload.signal("lane_wait");
+  overload.hold("pool", true);
+  overload.calm(new AbortController().signal).then(calm);
+  await clock.advance(10_000);
+  expect(calm).not.toHaveBeenCalled();
+  overload.hold("pool", false);
+  await settle();
+  expect(calm).toHaveBeenCalled();
+});
+
+test("calm ends with its signal, and on close", async () => {
+  const { overload } = setUp();
+  const unload = new AbortController();
+  overload.hold("pool", true);
+  const [aborted, closed] = [overload.calm(unload.signal), overload.calm(new AbortController().signal)];
+  unload.abort();
+  await expect(aborted).rejects.toThrow(/aborted/);
+  overload.close();
+  await expect(closed).resolves.toBeUndefined();
+});
+
+test.each([
+  [{}, 1, 24],
+  [{}, 30, 30],
+  [{}, 500, 48],
+  [{ matcherDispatchOverloadThreshold: 3 }, 500, 3],
+])("with %j and %i accounts, %i matchers are the most", (settings, accounts, most) => {
+  const { lanes, overload } = setUp(settings);
+  lanes.resize({ accounts, poolSize: 10, storageShare: 1 });
+  overload.noteSelected(most);
+  expect(overload.active).toBe(false);
+  overload.noteSelected(most + 1);
+  expect(overload.active).toBe(true);
+});
+
+test.each([
+  [250, 0],
+  [251, 1],
+])("a loop that lags %i ms after a task gives %i signals, and an idle one is not watched", async (lag, signals) => {
+  const { submit, clock, metrics } = setUp();
+  submit("blocks", { run: () => {} });
+  const now = clock.now.bind(clock);
+  const reads = vi.spyOn(clock, "now").mockImplementation(() => now() + lag);
+  await clock.advance(60_000);
+  expect(metrics.count("overload_signals_total", "event_loop")).toBe(signals);
+  expect(reads).toHaveBeenCalledTimes(1);
+});
