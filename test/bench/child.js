@@ -1,0 +1,52 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+const STOP_MS = 20_000;
+// Ctrl+C does not reach another process group, so it is passed on; whoever waits for the child then fails and tidies up.
+const ENDINGS = ["SIGINT", "SIGTERM", "SIGHUP", "exit"];
+
+/** A script of this folder, in a process group of its own so that all it starts can be stopped. */
+export class Child {
+  #process;
+  #script;
+  #exited;
+  #abandon = () => this.#signal("SIGTERM");
+
+  constructor(script, args) {
+    const path = fileURLToPath(new URL(script, import.meta.url));
+    this.#script = script;
+    this.#process = spawn(process.execPath, [path, ...args], { detached: true, stdio: ["ignore", "pipe", "inherit"] });
+    this.#exited = once(this.#process, "exit");
+    this.pid = this.#process.pid;
+    for (const ending of ENDINGS) process.on(ending, this.#abandon);
+  }
+
+  /** The first line of its output that contains `marker`, parsed. Other lines go to stderr. */
+  line(marker, timeoutMs) {
+    return new Promise((resolve, reject) => {
+      const fail = (what) => reject(new Error(`${this.#script} ${what} without printing ${marker}.`));
+      setTimeout(fail, timeoutMs, `ran for ${timeoutMs / 1000} s`).unref();
+      createInterface(this.#process.stdout)
+        .on("line", (line) => (line.includes(marker) ? resolve(line) : console.error(line)))
+        .on("close", () => fail("ended"));
+    }).then(JSON.parse);
+  }
+
+  async stop() {
+    this.#signal("SIGTERM");
+    const force = setTimeout(() => this.#signal("SIGKILL"), STOP_MS);
+    await this.#exited;
+    clearTimeout(force);
+    for (const ending of ENDINGS) process.off(ending, this.#abandon);
+  }
+
+  #signal(signal) {
+    try {
+      process.kill(-this.pid, signal);
+    } catch (error) {
+      if (error.code !== "ESRCH") throw error;
+    }
+  }
+}

@@ -1,0 +1,6 @@
+// `npm run bench -- [suite] [options]`; `--help` lists them.
+import { program } from "commander";
+import { messages } from "./messages/suite.js";
+
+program.name("npm run bench --").addCommand(messages, { isDefault: true });
+await program.parseAsync().catch((error) => program.error(error.message));
