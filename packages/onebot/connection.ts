@@ -1,0 +1,163 @@
+import type { WebSocket } from "ws";
+import { type AccountId, ActionError } from "#chat";
+import type { Context } from "./context.ts";
+import { parseFrame } from "./frame.ts";
+import { PendingCalls } from "./pending-calls.ts";
+import { BadFrame, type Fields, KIB, MIB, malformed, toNumber, toText } from "./wire.ts";
+
+export const MAX_PENDING_CALLS = 1024;
+
+// In sweeps rather than by the clock, so that a stall of this process is not taken for the client's silence.
+const SWEEPS_BEFORE_PING = 20;
+const SWEEPS_BEFORE_CLOSE = 50;
+
+// Clients wait for QQ as if it took media at this rate. The size behind a URL is not known here, so it is assumed.
+const MEDIA_BYTES_PER_MS = (256 * KIB) / 1000;
+const ASSUMED_URL_BYTES = 32 * MIB;
+const MEDIA_URL = /"(?:file|url)":"https?:|\[CQ:(?:image|record|video)/;
+
+/** Asks a client for an action's `data`. Rejects only with an `ActionError`. */
+export type Call = (action: string, params: Fields, timeoutMs?: number) => Promise<unknown>;
+
+export interface ConnectionListener {
+  /** May throw: the frame is then counted and skipped. */
+  hear(event: Fields, now: number, from: Connection): void;
+  closed(connection: Connection): void;
+}
+
+/** One socket to a client: frames in, calls out, and the limits on both. */
+export class Connection {
+  readonly #socket: WebSocket;
+  readonly #account: AccountId;
+  readonly #listener: ConnectionListener;
+  readonly #context: Context;
+  readonly #pending: PendingCalls<unknown>;
+  #lastEcho = 0;
+  #quietSweeps = 0;
+  #secondEndsAt = 0;
+  #framesLeft = 0;
+
+  constructor(socket: WebSocket, account: AccountId, listener: ConnectionListener, context: Context) {
+    this.#socket = socket;
+    this.#account = account;
+    this.#listener = listener;
+    this.#context = context;
+    this.#pending = new PendingCalls(context.clock, () => this.#unknownOutcome("did not answer in time"));
+
+    socket.on("message", (frame: Buffer) => this.#receive(frame));
+    socket.on("pong", () => {
+      this.#quietSweeps = 0;
+    });
+    socket.on("ping", (data) => {
+      // Pongs to a client that never reads would pile up.
+      if (socket.bufferedAmount < MIB) socket.pong(data);
+    });
+    socket.on("error", (error) => this.#broke(error));
+    socket.on("close", () => {
+      this.#pending.failAll(this.#unknownOutcome("disconnected before it answered"));
+      listener.closed(this);
+    });
+  }
+
+  /** Throws, rather than rejects, when nothing was written. */
+  call(action: string, params: Fields, timeoutMs?: number): Promise<unknown> {
+    const socket = this.#socket;
+    const { onebotMaxFrameMib, onebotCallTimeoutSec } = this.#context.settings;
+    if (socket.readyState !== socket.OPEN) throw new ActionError("offline", `${this.#account} is disconnecting.`);
+    if (this.#pending.size >= MAX_PENDING_CALLS || socket.bufferedAmount > onebotMaxFrameMib * MIB) {
+      throw new ActionError("offline", `The client of ${this.#account} has stopped taking actions. Restart it.`);
+    }
+    const echo = ++this.#lastEcho;
+    const frame = JSON.stringify({ action, params, echo });
+    if (frame.length > onebotMaxFrameMib * MIB) {
+      throw new ActionError("invalid", `${action} is over ${onebotMaxFrameMib} MiB (OXHERD_ONEBOT_MAX_FRAME_MIB).`);
+    }
+    socket.send(frame);
+    const mediaBytes = frame.length + (MEDIA_URL.test(frame) ? ASSUMED_URL_BYTES : 0);
+    return this.#pending.expect(echo, timeoutMs ?? onebotCallTimeoutSec * 1000 + mediaBytes / MEDIA_BYTES_PER_MS);
+  }
+
+  /** Call once a second. Clients never ping, and their heartbeats can be off. */
+  sweep(): void {
+    const quiet = ++this.#quietSweeps;
+    if (quiet === SWEEPS_BEFORE_PING) this.#socket.ping();
+    if (quiet !== SWEEPS_BEFORE_CLOSE) return;
+    this.#context.log.warn({ account: this.#account }, "Closing a OneBot connection that does not answer pings.");
+    this.terminate();
+  }
+
+  terminate(): void {
+    this.#socket.terminate();
+  }
+
+  #receive(frame: Buffer): void {
+    const { clock, frames, metrics } = this.#context;
+    const now = clock.now();
+    frames.add();
+    this.#quietSweeps = 0;
+    const excess = this.#excess(frame, now);
+    try {
+      // Responses are never shed, so a frame past a limit is still parsed if it could be one.
+      if (!excess || (this.#pending.size > 0 && frame.includes('"echo"'))) {
+        const fields = parseFrame(frame);
+        if (fields.post_type === undefined) return void this.#answered(fields);
+        if (!excess) return void this.#listener.hear(fields, now, this);
+      }
+      metrics.dropped(excess).add();
+      this.#warn(excess, `Skipped an event past a limit (${excess}). Check the client, or raise the limit.`);
+    } catch (error) {
+      metrics.dropped(error instanceof BadFrame ? error.reason : "event_failed").add();
+      if (error instanceof BadFrame) this.#warn(error.reason, `Skipped a OneBot frame: ${error.message}.`);
+      else this.#warn("event_failed", "Handling a OneBot event failed.", error);
+    }
+  }
+
+  #excess(frame: Buffer, now: number): "event_rate" | "event_too_large" | undefined {
+    const { settings } = this.#context;
+    if (now >= this.#secondEndsAt) {
+      this.#secondEndsAt = now + 1000;
+      this.#framesLeft = settings.onebotMaxEventsPerSec;
+    }
+    if (--this.#framesLeft < 0) return "event_rate";
+    return frame.length > settings.onebotMaxEventKib * KIB ? "event_too_large" : undefined;
+  }
+
+  #answered(response: Fields): void {
+    if (response.retcode === undefined && response.status === undefined) {
+      throw malformed("it is neither an event nor a response");
+    }
+    if (this.#pending.settle(toNumber(response.echo), outcomeOf(response))) this.#framesLeft++;
+    else this.#context.metrics.dropped("unmatched_response").add();
+  }
+
+  // `ws` reports here what breaks the WebSocket protocol itself, and then closes the socket.
+  #broke(error: Error & { code?: string }): void {
+    const tooLarge = error.code === "WS_ERR_UNSUPPORTED_MESSAGE_LENGTH";
+    const reason = tooLarge ? "frame_too_large" : "socket_error";
+    const cause = tooLarge ? "a frame is over OXHERD_ONEBOT_MAX_FRAME_MIB" : error.message;
+    this.#context.metrics.dropped(reason).add();
+    this.#warn(reason, `Closing a OneBot connection: ${cause}.`);
+  }
+
+  #warn(kind: string, message: string, err?: unknown): void {
+    this.#context.warnings.warn(kind, { account: this.#account, err }, message);
+  }
+
+  #unknownOutcome(what: string): ActionError {
+    return new ActionError("unknown_outcome", `The client of ${this.#account} ${what}. The action may have happened.`);
+  }
+}
+
+function outcomeOf(response: Fields): unknown {
+  const retcode = toNumber(response.retcode ?? 0);
+  if (response.status !== "failed") {
+    if (retcode === 0) return response.data;
+    if (retcode === 1) return undefined;
+  }
+  const said = new Set([response.message, response.msg, response.wording].map(toText).filter(Boolean));
+  const words = `${[...said].join(": ").slice(0, 500) || "no reason given"} (retcode ${retcode})`;
+  if (retcode === 1404 || retcode === 404) return new ActionError("unsupported", `The client lacks this: ${words}`);
+  // NapCat says this whether or not QQ took the message.
+  if (words.includes("Timeout: NTEvent")) return new ActionError("unknown_outcome", `QQ did not confirm: ${words}`);
+  return new ActionError("refused", `The client refused: ${words}`);
+}

@@ -1,0 +1,27 @@
+import type { Accounts } from "#accounts";
+import type { ChatEvent } from "#chat";
+import type { Instruments, Tally } from "#telemetry";
+import type { CheckQueue } from "./check-queue.ts";
+import type { Downloads } from "./downloads.ts";
+import type { Groups } from "./groups.ts";
+import type { OneBotSettings } from "./settings.ts";
+import type { Warnings } from "./warnings.ts";
+
+/** Where the adapter reports what it hears. */
+export interface OneBotPorts {
+  readonly accounts: Accounts;
+  /** `receivedAt` is the clock's `now()` when the frame was read. */
+  onEvent(event: ChatEvent, receivedAt: number): void;
+}
+
+/** What the accounts of one server share. */
+export interface Context extends Instruments, OneBotPorts {
+  readonly settings: OneBotSettings;
+  readonly warnings: Warnings;
+  readonly checks: CheckQueue;
+  readonly downloads: Downloads;
+  readonly frames: Tally;
+  readonly copies: Tally;
+  /** The groups of any fleet account, connected or not. */
+  groupsOf(account: number): Groups;
+}

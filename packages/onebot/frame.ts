@@ -1,0 +1,51 @@
+import { isUtf8 } from "node:buffer";
+import { BadFrame, type Fields, isFields, malformed } from "./wire.ts";
+
+/** Far above any real frame, and far below what would overflow the stack of code that walks or copies an event. */
+export const MAX_DEPTH = 512;
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const OPEN_ARRAY = 0x5b;
+const CLOSE_ARRAY = 0x5d;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
+
+/** The object in a frame. Throws only `BadFrame`. */
+export function parseFrame(frame: Buffer): Fields {
+  const text = frame.toString();
+  // Decoding marks every invalid byte, so only a frame with that mark needs checking.
+  if (text.includes("\ufffd") && !isUtf8(frame)) throw new BadFrame("frame_not_utf8", "it is not UTF-8");
+  // Each level takes two characters, so most frames are too short to need the scan.
+  if (text.length > 2 * MAX_DEPTH && isTooDeep(text)) {
+    throw new BadFrame("frame_too_deep", `it is nested over ${MAX_DEPTH} deep`);
+  }
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw new BadFrame("frame_not_json", "it is not JSON");
+  }
+  if (!isFields(value)) throw malformed("it is not a JSON object");
+  return value;
+}
+
+function isTooDeep(json: string): boolean {
+  let depth = 0;
+  for (let at = 0; at < json.length; at++) {
+    const char = json.charCodeAt(at);
+    if (char === QUOTE) at = endOfString(json, at);
+    else if (char === CLOSE_ARRAY || char === CLOSE_OBJECT) depth--;
+    else if ((char === OPEN_ARRAY || char === OPEN_OBJECT) && ++depth > MAX_DEPTH) return true;
+  }
+  return false;
+}
+
+function endOfString(json: string, start: number): number {
+  for (let at = json.indexOf('"', start + 1); at >= 0; at = json.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (json.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return json.length;
+}

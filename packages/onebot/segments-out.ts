@@ -1,0 +1,94 @@
+import {
+  ActionError,
+  type ChatId,
+  type ForwardedMessage,
+  isChatId,
+  isUserId,
+  type Media,
+  nativeId,
+  type Segment,
+  type UserId,
+} from "#chat";
+import type { WireSegment } from "./cq.ts";
+import { type Fields, isWebUrl, toText } from "./wire.ts";
+
+const RAW_MEDIA = new Set(["image", "record", "video", "file", "cardimage"]);
+
+export const invalid = (message: string) => new ActionError("invalid", message);
+
+export function userNumber(user: UserId): number {
+  if (!isUserId(user)) throw invalid(`"${user}" is not a QQ user. Write one as "qq:12345".`);
+  return Number(nativeId(user));
+}
+
+export function chatNumber(chat: ChatId): number {
+  if (!isChatId(chat)) throw invalid(`"${chat}" is not a QQ chat. Write one as "qq:group:678" or "qq:private:12345".`);
+  return Number(nativeId(chat));
+}
+
+/** Always an array, since clients read a string for CQ codes. */
+export const encodeSegments = (segments: readonly Segment[]): WireSegment[] => segments.map(encodeSegment);
+
+function encodeSegment(segment: Segment): WireSegment {
+  switch (segment.type) {
+    case "text":
+      return { type: "text", data: { text: segment.text } };
+    case "mention":
+      return { type: "at", data: { qq: `${userNumber(segment.user)}` } };
+    case "mention-all":
+      return { type: "at", data: { qq: "all" } };
+    case "quote":
+      return { type: "reply", data: { id: segment.id } };
+    case "face":
+      return { type: "face", data: { id: segment.id } };
+    case "image":
+    case "video":
+      return { type: segment.type, data: { file: sourceOf(segment) } };
+    case "voice":
+      return { type: "record", data: { file: sourceOf(segment) } };
+    case "file":
+      throw invalid("QQ sends a file on its own. Send it as a message with no other segment.");
+    case "forward":
+      if (segment.id === undefined) throw invalid("A merged forward needs `messages`, and no other segment beside it.");
+      return { type: "forward", data: { id: segment.id } };
+    case "raw":
+      checkRaw(segment.kind, segment.data);
+      return { type: segment.kind, data: segment.data };
+    default:
+      throw invalid(`There is no segment type "${(segment as Segment).type}".`);
+  }
+}
+
+/** The messages of a merged forward, if that is all that `segments` hold. */
+export function loneForward(segments: readonly Segment[]): readonly ForwardedMessage[] | undefined {
+  const [first] = segments;
+  return segments.length === 1 && first?.type === "forward" ? first.messages : undefined;
+}
+
+export function encodeForward(messages: readonly ForwardedMessage[]): WireSegment[] {
+  if (messages.length === 0) throw invalid("A merged forward needs at least one message.");
+  return messages.map(({ sender, name, segments }) => {
+    const uin = `${userNumber(sender)}`;
+    const nested = loneForward(segments);
+    const content = nested ? encodeForward(nested) : encodeSegments(segments);
+    // The standard's names for the sender, and go-cqhttp's.
+    return { type: "node", data: { user_id: uin, nickname: name, uin, name, content } };
+  });
+}
+
+/** A client takes anything else for a path on its own disk, and would post that file. */
+export function sourceOf({ type, bytes, url }: Media): string {
+  if (bytes) return `base64://${Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString("base64")}`;
+  if (isWebUrl(url)) return url;
+  throw invalid(`To send this ${type}, give its \`bytes\` or an http(s) \`url\`. Read a local file into bytes first.`);
+}
+
+function checkRaw(kind: string, data: Fields): void {
+  if (kind === "node") throw invalid('Send a merged forward as a "forward" segment, not as raw nodes.');
+  if (!RAW_MEDIA.has(kind)) return;
+  for (const source of [data.file, data.url, data.path, data.thumb, data.cover]) {
+    if (source && !isWebUrl(source) && !toText(source).startsWith("base64://")) {
+      throw invalid(`A raw "${kind}" segment takes only http(s) and base64:// sources, never a local path.`);
+    }
+  }
+}
