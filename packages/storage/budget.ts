@@ -1,0 +1,137 @@
+import Denque from "denque";
+import type { Instruments, Tally } from "#telemetry";
+import { type Cancel, type Clock, every } from "#time";
+import { StorageError } from "./errors.ts";
+import { loadOf, nextPressure, nextRestraint, type Restraint, SAMPLE_EVERY_MS, UNRESTRAINED } from "./pressure.ts";
+import type { StorageSettings } from "./settings.ts";
+
+/** How hard the pool is pressed, and what to give up for it. */
+export interface PoolBudget extends Restraint {
+  /** The connections that this process may use. */
+  readonly size: number;
+  /** From 0 to 1, smoothed over about a second. */
+  readonly pressure: number;
+  /** Calls back when `pausesOptional` or `storageLaneShare` has changed. */
+  onChange(listener: () => void): Cancel;
+}
+
+type WaitLimits = Pick<StorageSettings, "pgMaxWaiting" | "pgAcquireTimeoutSec">;
+
+interface Waiter {
+  readonly since: number;
+  readonly admit: () => void;
+  readonly refuse: (error: StorageError) => void;
+  readonly cancelTimeout: Cancel;
+}
+
+/** Lends the pool's slots, first come first served. It alone limits how many connections are in use. */
+export class Budget implements PoolBudget {
+  readonly size: number;
+  pressure = 0;
+  pausesOptional = UNRESTRAINED.pausesOptional;
+  storageLaneShare = UNRESTRAINED.storageLaneShare;
+
+  readonly #limits: WaitLimits;
+  readonly #clock: Clock;
+  readonly #waiters = new Denque<Waiter>();
+  readonly #listeners = new Set<() => void>();
+  readonly #overflowed: Tally;
+  readonly #timedOut: Tally;
+  #inUse = 0;
+  #closed = false;
+  #stopSampling: Cancel | undefined;
+
+  constructor(size: number, limits: WaitLimits, { clock, metrics }: Instruments) {
+    this.size = size;
+    this.#limits = limits;
+    this.#clock = clock;
+    this.#overflowed = metrics.dropped("pool_queue_full");
+    this.#timedOut = metrics.dropped("pool_wait_timeout");
+    metrics.gauge("pool_size", "Database connections that this process may use", () => this.size);
+    metrics.gauge("pool_in_use", "Database connections in use", () => this.#inUse);
+    metrics.gauge("pool_waiting", "Queries waiting for a connection", () => this.#waiters.length);
+    metrics.gauge("pool_pressure", "Smoothed pressure on the pool, from 0 to 1", () => this.pressure);
+    metrics.gauge("pool_pauses_optional", "1 while optional work is paused", () => Number(this.pausesOptional));
+    metrics.gauge("pool_storage_lane_share", "The open share of the storage lane", () => this.storageLaneShare);
+  }
+
+  onChange(listener: () => void): Cancel {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  /** Resolves once the caller has a slot, which it must `release`. */
+  async acquire(): Promise<void> {
+    if (this.#closed) throw closed();
+    this.#stopSampling ??= every(this.#clock, SAMPLE_EVERY_MS, () => this.#sample());
+    if (this.#inUse < this.size) this.#inUse++;
+    else await this.#wait();
+  }
+
+  release(): void {
+    const next = this.#waiters.shift();
+    if (next) {
+      next.cancelTimeout();
+      next.admit();
+    } else {
+      this.#inUse--;
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#stopSampling?.();
+    while (!this.#waiters.isEmpty()) this.#refuseFirst(closed());
+  }
+
+  #wait(): Promise<void> {
+    const { pgMaxWaiting, pgAcquireTimeoutSec } = this.#limits;
+    if (this.#waiters.length >= pgMaxWaiting) {
+      this.#overflowed.add();
+      throw new StorageError(
+        "storage_busy",
+        `${pgMaxWaiting} queries are already waiting for the database. Run fewer at once, or raise OXHERD_PG_MAX_WAITING.`,
+      );
+    }
+    return new Promise((admit, refuse) => {
+      // All wait equally long, so the one whose time is up is the first in line.
+      const cancelTimeout = this.#clock.after(pgAcquireTimeoutSec * 1000, () => {
+        this.#timedOut.add();
+        this.#refuseFirst(
+          new StorageError(
+            "storage_busy",
+            `No database connection came free in ${pgAcquireTimeoutSec} s. Look for a slow query, or for a ` +
+              "transaction that uses state, files or the database other than through its own handle.",
+          ),
+        );
+      });
+      this.#waiters.push({ since: this.#clock.now(), admit, refuse, cancelTimeout });
+    });
+  }
+
+  #refuseFirst(error: StorageError): void {
+    const first = this.#waiters.shift();
+    first?.cancelTimeout();
+    first?.refuse(error);
+  }
+
+  #sample(): void {
+    const first = this.#waiters.peekFront();
+    const waitedMs = first ? this.#clock.now() - first.since : 0;
+    this.pressure = nextPressure(this.pressure, loadOf({ size: this.size, inUse: this.#inUse, waitedMs }));
+    if (this.pressure === 0 && this.#inUse === 0) {
+      this.#stopSampling?.();
+      this.#stopSampling = undefined;
+    }
+
+    const { pausesOptional, storageLaneShare } = nextRestraint(this, this.pressure);
+    if (pausesOptional === this.pausesOptional && storageLaneShare === this.storageLaneShare) return;
+    this.pausesOptional = pausesOptional;
+    this.storageLaneShare = storageLaneShare;
+    for (const listener of this.#listeners) listener();
+  }
+}
+
+function closed(): StorageError {
+  return new StorageError("storage_unavailable", "Storage is closed, as Oxherd is stopping.");
+}

@@ -1,0 +1,6 @@
+export type { PoolBudget } from "./budget.ts";
+export { StorageError, type StorageErrorCode } from "./errors.ts";
+export type { FileStore } from "./files.ts";
+export { type StorageSettings, storageSettings } from "./settings.ts";
+export type { StateKey, StateStore, Versioned } from "./state.ts";
+export { openStorage, type PluginDatabase, type Storage } from "./storage.ts";

@@ -1,0 +1,8 @@
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+
+// Found from the package's root, so that the source and its compiled form agree.
+const root = dirname(createRequire(import.meta.url).resolve("oxherd/package.json"));
+
+export const CORE_MIGRATIONS = join(root, "packages/storage/migrations");
+export const THREAD_ENTRY = join(root, "dist/packages/storage/embedded/thread-entry.js");

@@ -1,0 +1,112 @@
+import pg from "pg";
+import type { Cancel, Clock } from "#time";
+import { reasonOf, StorageError } from "./errors.ts";
+
+export interface LeaseLimits {
+  readonly statementMs: number;
+  /** The longest pause between two statements. */
+  readonly idleMs: number;
+}
+
+const QUERY_CANCELED = "57014";
+/** Connection faults, and a server that ends the session. Unlike the severity, codes are not translated. */
+const SESSION_ENDED = /^(08|57P)/;
+
+/**
+ * One use of a connection, for a statement or a transaction. It keeps its own deadlines, because the embedded
+ * database has no timeouts and a frozen server enforces none, and ends by itself when its holder never would.
+ */
+export class Lease {
+  readonly #client: pg.PoolClient;
+  readonly #limits: LeaseLimits;
+  readonly #clock: Clock;
+  readonly #onEnd: (failure?: StorageError) => void;
+  #cancelDeadline: Cancel | undefined;
+  #running = 0;
+  #lastFailed = false;
+  #ended = false;
+  #failure: StorageError | undefined;
+
+  constructor(client: pg.PoolClient, limits: LeaseLimits, clock: Clock, onEnd: (failure?: StorageError) => void) {
+    this.#client = client;
+    this.#limits = limits;
+    this.#clock = clock;
+    this.#onEnd = onEnd;
+    client.on("error", this.#lose);
+  }
+
+  async query(query: string | pg.QueryConfig, values?: unknown[]): Promise<pg.QueryResult> {
+    if (this.#ended) {
+      throw (
+        this.#failure ??
+        new StorageError("storage_invalid", "This transaction has ended. Await every query inside its function.")
+      );
+    }
+    if (this.#running++ === 0) this.#renewDeadline();
+    try {
+      const result = await this.#client.query(query, values);
+      this.#lastFailed = false;
+      return result;
+    } catch (error) {
+      this.#lastFailed = true;
+      const sqlState = error instanceof pg.DatabaseError ? error.code : undefined;
+      if (sqlState === QUERY_CANCELED) this.#overrun();
+      else if (sqlState && SESSION_ENDED.test(sqlState)) this.#lose(error);
+      throw this.#failure ?? error;
+    } finally {
+      this.#running--;
+      this.#renewDeadline();
+    }
+  }
+
+  /** Returns the connection to the pool, unless the next holder could inherit a transaction with it. */
+  release(): void {
+    // An error arrives before the status that follows it, so after one the status is not known.
+    this.#end(this.#running === 0 && !this.#lastFailed && this.#client.getTransactionStatus() === "I");
+  }
+
+  /** Closes the connection, which rolls back its transaction and drops its locks and settings. */
+  discard(failure?: StorageError): void {
+    this.#end(false, failure);
+  }
+
+  #end(reusable: boolean, failure?: StorageError): void {
+    if (this.#ended) return;
+    this.#ended = true;
+    this.#failure = failure;
+    this.#cancelDeadline?.();
+    this.#client.off("error", this.#lose);
+    this.#client.release(!reusable);
+    this.#onEnd(failure);
+  }
+
+  #renewDeadline(): void {
+    if (this.#ended) return;
+    this.#cancelDeadline?.();
+    this.#cancelDeadline =
+      this.#running > 0
+        ? this.#clock.after(this.#limits.statementMs, this.#overrun)
+        : this.#clock.after(this.#limits.idleMs, this.#abandon);
+  }
+
+  readonly #lose = (error: unknown) =>
+    this.discard(new StorageError("storage_unavailable", `The database connection was lost: ${reasonOf(error)}.`));
+
+  readonly #overrun = () =>
+    this.discard(
+      new StorageError(
+        "storage_timeout",
+        `A statement was stopped, as it had not finished in ${this.#limits.statementMs / 1000} s. ` +
+          "Make it cheaper, or raise OXHERD_PG_STATEMENT_TIMEOUT_SEC (for a migration, OXHERD_PG_MIGRATION_TIMEOUT_SEC).",
+      ),
+    );
+
+  readonly #abandon = () =>
+    this.discard(
+      new StorageError(
+        "storage_timeout",
+        `A transaction was rolled back, as it ran no statement for ${this.#limits.idleMs / 1000} s. ` +
+          "Do slow work before or after it, or raise OXHERD_PG_IDLE_TRANSACTION_TIMEOUT_SEC.",
+      ),
+    );
+}

@@ -1,0 +1,72 @@
+import { createHash } from "node:crypto";
+import { readMigrationFiles } from "drizzle-orm/migrator";
+import { migrate } from "drizzle-orm/node-postgres/migrator";
+import { reasonOf, StorageError, withoutQuery } from "./errors.ts";
+import { CORE_MIGRATIONS } from "./installed.ts";
+import type { Lease } from "./lease.ts";
+import { type ConnectionPool, drizzleOn } from "./pool.ts";
+import { core } from "./schema.ts";
+
+interface Migrations {
+  /** Whose they are, for errors. */
+  readonly owner: string;
+  readonly folder: string;
+  /** Drizzle skips whatever is older than a table's latest entry, so no two owners share one. */
+  readonly table: string;
+}
+
+/** "oxherd" in ASCII. */
+const ADVISORY_LOCK = 0x6f7868657264;
+
+export const coreMigrations: Migrations = { owner: "Oxherd", folder: CORE_MIGRATIONS, table: "migrations" };
+
+export function pluginMigrations(plugin: string, folder: string): Migrations {
+  // Postgres cuts names at 63 bytes; the hash keeps long or non-Latin names apart.
+  const readable = plugin.replace(/\W/g, "_").slice(0, 32);
+  const hash = createHash("sha256").update(plugin).digest("hex").slice(0, 8);
+  return { owner: `plugin "${plugin}"`, folder, table: `migrations_${readable}_${hash}` };
+}
+
+/** Applies those not yet applied, in one transaction, and in one process at a time. */
+export async function runMigrations(pool: ConnectionPool, migrations: Migrations, timeoutMs: number): Promise<void> {
+  const { owner, folder, table } = migrations;
+  const lease = await pool.connect({ statementMs: timeoutMs, idleMs: timeoutMs });
+  try {
+    const known = readMigrationFiles({ migrationsFolder: folder }).map(({ folderMillis }) => folderMillis);
+    await lease.query(`set statement_timeout = ${Math.ceil(timeoutMs)}`);
+    await lease.query(`select pg_advisory_lock(${ADVISORY_LOCK})`);
+    const applied = await latestApplied(lease, table);
+    const latest = Math.max(0, ...known);
+    if (applied > latest) {
+      throw new StorageError(
+        "storage_schema_newer",
+        `The database was migrated by a newer version of ${owner} than this one. ` +
+          "Install that version again, or restore a backup from before the upgrade.",
+      );
+    }
+    if (applied === latest) return;
+    await migrate(drizzleOn(lease), {
+      migrationsFolder: folder,
+      migrationsSchema: core.schemaName,
+      migrationsTable: table,
+    });
+  } catch (wrapped) {
+    const error = withoutQuery(wrapped);
+    if (error instanceof StorageError) throw error;
+    throw new StorageError(
+      "storage_migration_failed",
+      `The migrations of ${owner} in ${folder} failed, and none was applied: ${reasonOf(error)}.`,
+    );
+  } finally {
+    // The lock and the longer timeout end with the session.
+    lease.discard();
+  }
+}
+
+async function latestApplied(lease: Lease, table: string): Promise<number> {
+  const name = `"${core.schemaName}"."${table}"`;
+  const found = await lease.query("select to_regclass($1) is not null as present", [name]);
+  if (!found.rows[0].present) return 0;
+  const { rows } = await lease.query(`select coalesce(max(created_at), 0) as latest from ${name}`);
+  return Number(rows[0].latest);
+}

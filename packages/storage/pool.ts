@@ -1,0 +1,112 @@
+import { drizzle, type NodePgDatabase } from "drizzle-orm/node-postgres";
+import pg from "pg";
+import type { Instruments, Logger } from "#telemetry";
+import { type Cancel, type Clock, endsWithin } from "#time";
+import { Budget } from "./budget.ts";
+import { reasonOf, StorageError, type StorageErrorCode } from "./errors.ts";
+import { Lease, type LeaseLimits } from "./lease.ts";
+import type { StorageSettings } from "./settings.ts";
+
+/** What differs between the embedded database and a Postgres server. */
+export interface Backend {
+  readonly poolSize: number;
+  readonly connection: pg.PoolConfig;
+  /** What to do when no connection can be made. */
+  readonly advice: string;
+  readonly startUpkeep?: (pool: ConnectionPool) => Cancel;
+  readonly close?: () => Promise<void>;
+}
+
+const CLOSE_GRACE_MS = 2000;
+
+/** Connections within the budget. Drizzle knows a pool by the word "Pool" in its class name. */
+export class ConnectionPool {
+  readonly budget: Budget;
+  /** Leases given so far. */
+  uses = 0;
+
+  readonly #clients: pg.Pool;
+  readonly #leases = new Set<Lease>();
+  readonly #limits: LeaseLimits;
+  readonly #advice: string;
+  readonly #clock: Clock;
+  readonly #log: Logger;
+  readonly #countFailure: (code: StorageErrorCode) => void;
+  #reachable: boolean | undefined;
+
+  constructor(backend: Backend, settings: StorageSettings, instruments: Instruments) {
+    this.budget = new Budget(backend.poolSize, settings, instruments);
+    this.#limits = {
+      statementMs: settings.pgStatementTimeoutSec * 1000,
+      idleMs: settings.pgIdleTransactionTimeoutSec * 1000,
+    };
+    this.#advice = backend.advice;
+    this.#clock = instruments.clock;
+    this.#log = instruments.log;
+    const failures = instruments.metrics.counterBy(
+      "pool_failures_total",
+      "Connections refused, lost or cut off",
+      "code",
+    );
+    this.#countFailure = (code) => failures(code).add();
+    this.#clients = new pg.Pool({
+      ...backend.connection,
+      max: Number.POSITIVE_INFINITY,
+      connectionTimeoutMillis: settings.pgAcquireTimeoutSec * 1000,
+    });
+    this.#clients.on("error", (error) => this.#log.debug(`An idle database connection was lost: ${reasonOf(error)}.`));
+  }
+
+  async connect(limits = this.#limits): Promise<Lease> {
+    await this.budget.acquire();
+    const lease = new Lease(await this.#client(), limits, this.#clock, (failure) => {
+      this.#leases.delete(lease);
+      this.budget.release();
+      if (!failure) return;
+      this.#countFailure(failure.code);
+      this.#log.warn(failure.message);
+    });
+    this.#leases.add(lease);
+    this.uses++;
+    return lease;
+  }
+
+  async query(query: string | pg.QueryConfig, values?: unknown[]): Promise<pg.QueryResult> {
+    const lease = await this.connect();
+    try {
+      return await lease.query(query, values);
+    } finally {
+      lease.release();
+    }
+  }
+
+  /** Refuses new work, and gives what is running a moment to finish. */
+  async close(): Promise<void> {
+    this.budget.close();
+    await endsWithin(this.#clock, CLOSE_GRACE_MS, this.#clients.end());
+    for (const lease of this.#leases) {
+      lease.discard(new StorageError("storage_unavailable", "A query was cut off, as Oxherd is stopping."));
+    }
+  }
+
+  async #client(): Promise<pg.PoolClient> {
+    try {
+      const client = await this.#clients.connect();
+      if (this.#reachable === false) this.#log.info("The database is back.");
+      this.#reachable = true;
+      return client;
+    } catch (error) {
+      this.budget.release();
+      const message = `Cannot connect to the database: ${reasonOf(error)}. ${this.#advice}`;
+      if (this.#reachable) this.#log.error(message);
+      this.#reachable = false;
+      this.#countFailure("storage_unavailable");
+      throw new StorageError("storage_unavailable", message);
+    }
+  }
+}
+
+/** Of a pool, drizzle calls only `query` and `connect`; of a connection, `query` and `release`. */
+export function drizzleOn(client: ConnectionPool | Lease): NodePgDatabase {
+  return drizzle({ client: client as unknown as pg.Pool });
+}

@@ -1,0 +1,29 @@
+import { StorageError } from "./errors.ts";
+import type { Backend } from "./pool.ts";
+import type { StorageSettings } from "./settings.ts";
+
+/** An `@` after the host means that a password broke the URL apart, and errors would quote its pieces. */
+const WELL_FORMED = /^postgres(ql)?:\/\/[^/?#]*([/?#][^@]*)?$/;
+
+export function postgresBackend(url: string, settings: StorageSettings): Backend {
+  if (!WELL_FORMED.test(url)) {
+    throw new StorageError(
+      "storage_invalid",
+      "OXHERD_DATABASE_URL must look like postgres://user:password@host:5432/database, " +
+        "with any / ? # or @ in the password percent-encoded.",
+    );
+  }
+  return {
+    poolSize: settings.pgPoolSize,
+    advice: "Check that Postgres is running and that OXHERD_DATABASE_URL is right.",
+    connection: {
+      connectionString: url,
+      fallback_application_name: "oxherd",
+      keepAlive: true,
+      // Postgres goes on with a statement whose client has left, so it needs the limit too.
+      statement_timeout: Math.ceil(settings.pgStatementTimeoutSec * 1000),
+      // For when this process is frozen. Otherwise the lease acts first, with a better message.
+      idle_in_transaction_session_timeout: Math.ceil(settings.pgIdleTransactionTimeoutSec * 2000),
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import { z } from "zod";
+
+const MIB = 1024 * 1024;
+const timeoutSec = z.number().positive().max(86_400);
+
+export const storageSettings = {
+  dataDir: z.string().min(1).default(".data").describe("Folder of the embedded database."),
+  // Its form is checked on opening, by an error that does not quote the password.
+  databaseUrl: z.string().optional().describe("A postgres:// URL, to use that server and not the embedded database."),
+  pgPoolSize: z.int().min(1).default(10).describe("Most connections to Postgres. The embedded database has one."),
+  pgMaxWaiting: z.int().min(0).default(1024).describe("Most queries that wait for a connection; more are refused."),
+  pgAcquireTimeoutSec: timeoutSec.default(5).describe("Longest wait for a free connection, and for a new one to open."),
+  pgStatementTimeoutSec: timeoutSec.default(30).describe("Longest that one SQL statement may run."),
+  pgIdleTransactionTimeoutSec: timeoutSec
+    .default(10)
+    .describe("A transaction that runs no statement for this long is rolled back."),
+  pgMigrationTimeoutSec: timeoutSec
+    .default(600)
+    .describe("Longest that one statement of a migration may run, or wait for another process's migration."),
+  stateMaxBytes: z
+    .int()
+    .min(1)
+    .max(16 * MIB)
+    .default(MIB)
+    .describe("Largest state value, as JSON."),
+  fileMaxBytes: z
+    .int()
+    .min(1)
+    .max(128 * MIB)
+    .default(16 * MIB)
+    .describe("Largest stored file."),
+};
+
+export type StorageSettings = z.infer<z.ZodObject<typeof storageSettings>>;

@@ -1,0 +1,59 @@
+import type { NodePgDatabase } from "drizzle-orm/node-postgres";
+import type { Instruments } from "#telemetry";
+import type { PoolBudget } from "./budget.ts";
+import { openEmbedded } from "./embedded/embedded.ts";
+import { FileStore } from "./files.ts";
+import { coreMigrations, pluginMigrations, runMigrations } from "./migrate.ts";
+import { ConnectionPool, drizzleOn } from "./pool.ts";
+import { postgresBackend } from "./postgres.ts";
+import type { StorageSettings } from "./settings.ts";
+import { StateStore } from "./state.ts";
+
+/** Drizzle wraps the errors of its queries: a `StorageError` or the database's own error is their `cause`. */
+export type PluginDatabase = NodePgDatabase;
+
+export interface Storage {
+  readonly state: StateStore;
+  readonly files: FileStore;
+  readonly budget: PoolBudget;
+  /** A handle on the shared pool, once the plugin's drizzle-kit migrations have been applied. */
+  pluginDatabase(plugin: string, migrationsFolder?: string): Promise<PluginDatabase>;
+  /** Refuses waiting and new queries, and gives running ones two seconds. */
+  close(): Promise<void>;
+}
+
+/** Opens Postgres if `databaseUrl` is set and the embedded database if not, and brings the schema up to date. */
+export async function openStorage(settings: StorageSettings, instruments: Instruments): Promise<Storage> {
+  const backend = settings.databaseUrl
+    ? postgresBackend(settings.databaseUrl, settings)
+    : await openEmbedded(settings.dataDir, instruments);
+  const pool = new ConnectionPool(backend, settings, instruments);
+  const migrationMs = settings.pgMigrationTimeoutSec * 1000;
+  const stopUpkeep = backend.startUpkeep?.(pool);
+
+  let closing: Promise<void> | undefined;
+  const close = () => {
+    stopUpkeep?.();
+    closing ??= pool.close().then(backend.close);
+    return closing;
+  };
+
+  try {
+    await runMigrations(pool, coreMigrations, migrationMs);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  const db = drizzleOn(pool);
+  return {
+    state: new StateStore(db, settings.stateMaxBytes, instruments.metrics),
+    files: new FileStore(db, settings.fileMaxBytes),
+    budget: pool.budget,
+    async pluginDatabase(plugin, migrationsFolder) {
+      if (migrationsFolder) await runMigrations(pool, pluginMigrations(plugin, migrationsFolder), migrationMs);
+      return db;
+    },
+    close,
+  };
+}
