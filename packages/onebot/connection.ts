@@ -140,7 +140,7 @@ export class Connection {
   }
 
   #warn(kind: string, message: string, err?: unknown): void {
-    this.#context.warnings.warn(kind, { account: this.#account, err }, message);
+    this.#context.warn(kind, { account: this.#account, err }, message);
   }
 
   #unknownOutcome(what: string): ActionError {

@@ -5,7 +5,6 @@ import type { CheckQueue } from "./check-queue.ts";
 import type { Downloads } from "./downloads.ts";
 import type { Groups } from "./groups.ts";
 import type { OneBotSettings } from "./settings.ts";
-import type { Warnings } from "./warnings.ts";
 
 /** Where the adapter reports what it hears. */
 export interface OneBotPorts {
@@ -17,11 +16,12 @@ export interface OneBotPorts {
 /** What the accounts of one server share. */
 export interface Context extends Instruments, OneBotPorts {
   readonly settings: OneBotSettings;
-  readonly warnings: Warnings;
   readonly checks: CheckQueue;
   readonly downloads: Downloads;
   readonly frames: Tally;
   readonly copies: Tally;
+  /** Logs each kind of trouble once a minute, since clients repeat theirs with every redial or frame. */
+  warn(kind: string, fields: object, message: string): void;
   /** The groups of any fleet account, connected or not. */
   groupsOf(account: number): Groups;
 }

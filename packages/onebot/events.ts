@@ -79,7 +79,8 @@ function hearMessage(raw: Fields, now: number, client: Hearer, context: Context)
 
   const user = userOf(from);
   const sender = toFields(raw.sender);
-  const chat = inGroup ? client.groups.heard(group, now).chat : privateChatOf(raw, from, client.recent);
+  const role = toRole(sender.role);
+  const chat = inGroup ? client.groups.heard(group, role, now).chat : privateChatOf(raw, from, client.recent);
   if (context.accounts.isFleet(user)) client.recent.fleetWrote(id, chat);
   client.presence.heardMessage(now);
 
@@ -93,7 +94,7 @@ function hearMessage(raw: Fields, now: number, client: Hearer, context: Context)
     id,
     sequence: inGroup ? sequenceOf(raw, client.dialect) : undefined,
     name: nameOf(sender),
-    role: toRole(sender.role) ?? "member",
+    role: role ?? "member",
     segments,
     text: textOf(segments),
     quotesFleet: client.recent.quotesFleet(segments, chat),

@@ -8,6 +8,8 @@ export const MAX_GROUPS = 5000;
 const AFTER_LEAVING_MS = 30_000;
 /** Notices are dated by their clients' clocks, so one that is far ahead must not outrank the others for ever. */
 const NOTICE_OUTRANKS_MS = 600_000;
+/** A message can be this late, so only one that comes later still was written under an all-mute. */
+const ALL_MUTE_HOLDS_MS = 120_000;
 
 /** What can be known about an account in a group. What is left out is not known. */
 export interface Facts {
@@ -41,7 +43,7 @@ export interface Group {
   heardIn: number;
   /** The version from which each fact dates. */
   readonly versions: Record<Fact, number>;
-  readonly notices: Partial<Record<Fact, Noticed>>;
+  readonly notices: Record<Fact, Noticed | undefined>;
 }
 
 /** One account's groups. Notices and answers come in any order; this passes on to `Accounts` only the newest word. */
@@ -51,6 +53,7 @@ export class Groups {
   readonly #onDoubt: (group: Group) => void;
   readonly #groups = new Map<number, Group>();
   #version = 0;
+  #listedIn = 0;
 
   constructor(account: AccountId, accounts: Accounts, onDoubt: (group: Group) => void) {
     this.#account = account;
@@ -67,18 +70,25 @@ export class Groups {
     if (!group) {
       if (this.#groups.size >= MAX_GROUPS) throw new BadFrame("too_many_groups", `it is past ${MAX_GROUPS} groups`);
       const versions = { member: 0, role: 0, mutedForMs: 0, allMuted: 0 };
-      group = { number, chat: groupOf(number), member: false, staleAt: 0, heardIn: 0, versions, notices: {} };
+      const notices = { member: undefined, role: undefined, mutedForMs: undefined, allMuted: undefined };
+      group = { number, chat: groupOf(number), member: false, staleAt: 0, heardIn: 0, versions, notices };
       this.#groups.set(number, group);
     }
     return group;
   }
 
   /** The account delivered a message from this group, so it is a member. */
-  heard(number: number, now: number): Group {
+  heard(number: number, senderRole: Role | undefined, now: number): Group {
     const group = this.get(number);
     group.heardIn = this.#version;
     if (!group.member && !justLeft(group, now)) this.learn(group, { member: true }, this.nextVersion());
     if (now >= group.staleAt) this.#onDoubt(group);
+
+    // Some clients cannot be asked whether an all-mute was lifted, but an ordinary member who speaks shows it.
+    const ban = group.notices.allMuted;
+    if (ban?.value && senderRole === "member" && now - ban.now > ALL_MUTE_HOLDS_MS) {
+      this.notice(number, "allMuted", false, { by: this.#account, time: ban.time + 1, now });
+    }
     return group;
   }
 
@@ -98,22 +108,28 @@ export class Groups {
     }
     group.notices[fact] = { ...hearing, value, undid: value === last?.value ? last?.undid : last?.value };
     this.learn(group, { member: true, [fact]: value }, this.nextVersion());
-    if (group.staleAt === 0) this.#onDoubt(group);
+    if (fact === "member" && value) this.#onDoubt(group);
   }
 
   /** Every group that the account was in when `version` was taken. */
   listed(listed: ReadonlyMap<number, Facts>, version: number, now: number): void {
+    if (version < this.#listedIn) return;
+    this.#listedIn = version;
     for (const group of this.#groups.values()) {
       if (listed.has(group.number) || group.versions.member > version || group.heardIn >= version) continue;
       group.member = false;
       group.versions.member = version;
       if (!justLeft(group, now)) this.#groups.delete(group.number);
     }
-    const current = [...listed.keys()].slice(0, MAX_GROUPS - this.#unlisted(listed)).map((number) => this.get(number));
-    for (const group of current) group.member ||= group.versions.member <= version && !justLeft(group, now);
-    this.#accounts.apply({ type: "groups", account: this.#account, chats: this.joined().map(({ chat }) => chat) });
+    for (const number of listed.keys()) {
+      if (this.#groups.size >= MAX_GROUPS && !this.#groups.has(number)) continue;
+      const group = this.get(number);
+      group.member ||= group.versions.member <= version && !justLeft(group, now);
+    }
+    const joined = this.joined();
+    this.#accounts.apply({ type: "groups", account: this.#account, chats: joined.map(({ chat }) => chat) });
 
-    for (const group of current) {
+    for (const group of joined) {
       const facts = listed.get(group.number);
       // Most groups are open and stay so, which is not worth a change each.
       if (facts?.allMuted || (facts?.allMuted === false && group.versions.allMuted)) this.learn(group, facts, version);
@@ -137,10 +153,6 @@ export class Groups {
       group.staleAt = 0;
       this.#accounts.apply({ type: "left", ...about });
     }
-  }
-
-  #unlisted(listed: ReadonlyMap<number, Facts>): number {
-    return [...this.#groups.keys()].filter((number) => !listed.has(number)).length;
   }
 }
 

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
-import type { Instruments, Tally } from "#telemetry";
+import { type Instruments, type Tally, throttle } from "#telemetry";
 import { type Cancel, every } from "#time";
 import { CheckQueue } from "./check-queue.ts";
 import { Client } from "./client.ts";
@@ -11,10 +11,10 @@ import type { Context, OneBotPorts } from "./context.ts";
 import { Downloads } from "./downloads.ts";
 import { REFUSALS, type Refusal, readHandshake } from "./handshake.ts";
 import type { OneBotSettings } from "./settings.ts";
-import { Warnings } from "./warnings.ts";
 import { MIB } from "./wire.ts";
 
 const SWEEP_MS = 1000;
+const WARN_EVERY_MS = 60_000;
 const CLOSE_TIMEOUT_MS = 1000;
 /** After a restart the whole fleet dials at once, and some clients give up after two seconds. */
 const BACKLOG = 4096;
@@ -39,6 +39,7 @@ export class OneBotServer {
 
   constructor(settings: OneBotSettings, ports: OneBotPorts, instruments: Instruments) {
     const { clock, log, metrics } = instruments;
+    const mayWarn = throttle(clock, WARN_EVERY_MS);
     this.#context = {
       clock,
       log,
@@ -46,11 +47,13 @@ export class OneBotServer {
       settings,
       accounts: ports.accounts,
       onEvent: ports.onEvent.bind(ports),
-      warnings: new Warnings(instruments),
       checks: new CheckQueue(),
       downloads: new Downloads(settings, clock),
       frames: metrics.counter("onebot_frames_total", "Frames received from OneBot clients"),
       copies: metrics.counter("copies_total", "Copies of messages passed on, one for each account that heard one"),
+      warn(kind, fields, message) {
+        if (mayWarn(kind)) log.warn(fields, message);
+      },
       groupsOf: (self) => this.#clientOf(self).groups,
     };
     this.#refused = metrics.counterBy("onebot_refusals_total", "OneBot connections refused", "cause");
@@ -75,7 +78,7 @@ export class OneBotServer {
       const advice = LISTEN_ADVICE[code] ?? `${code}. Check that OXHERD_HOST is an address of this machine`;
       throw new Error(`Cannot serve OneBot clients on ${host}:${port}: ${advice}.`, { cause });
     }
-    this.#http.on("error", (err) => this.#context.warnings.warn("accept", { err }, "Cannot accept a connection."));
+    this.#http.on("error", (err) => this.#context.warn("accept", { err }, "Cannot accept a connection."));
     return { port: (this.#http.address() as AddressInfo).port };
   }
 
@@ -120,7 +123,7 @@ export class OneBotServer {
     const { status, advice } = REFUSALS[cause];
     this.#refused(cause).add();
     const from = request.socket?.remoteAddress;
-    this.#context.warnings.warn(cause, { from, status }, `Refused a OneBot connection. ${advice}`);
+    this.#context.warn(cause, { from, status }, `Refused a OneBot connection. ${advice}`);
     const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Length: ${advice.length}`;
     socket.on("error", () => socket.destroy());
     socket.end(`${head}\r\n\r\n${advice}`, () => socket.destroy());

@@ -78,7 +78,9 @@ export class Survey {
       this.#relisting ??= this.#list(RECHECK_TIMEOUT_MS).finally(() => {
         this.#relisting = undefined;
       });
-      asking = Promise.allSettled([this.#relisting, this.#check(group, true, RECHECK_TIMEOUT_MS)]);
+      const check = () => this.#check(group, true, RECHECK_TIMEOUT_MS);
+      // A standing is kept only for a member, so in doubt the list goes first.
+      asking = Promise.allSettled([this.#relisting, group.member ? check() : this.#relisting.then(check)]);
       this.#rechecks.set(number, asking);
       void asking.then(() => this.#rechecks.delete(number));
     }
