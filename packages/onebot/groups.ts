@@ -3,7 +3,7 @@ import type { AccountId, ChatId, Role } from "#chat";
 import { groupOf } from "./ids.ts";
 import { BadFrame } from "./wire.ts";
 
-export const MAX_GROUPS = 5000;
+const MAX_GROUPS = 5000;
 /** For this long after a kick, what names the group was already on its way. */
 const AFTER_LEAVING_MS = 30_000;
 /** Notices are dated by their clients' clocks, so one that is far ahead must not outrank the others for ever. */

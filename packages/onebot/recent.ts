@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { ChatId, MessageId, Segment } from "#chat";
 
-export const MAX_RECENT = 512;
+const MAX_RECENT = 512;
 
 // Bounded by size, as `max` would reserve the whole room at once for each of a thousand accounts.
 const BOUND = { maxSize: MAX_RECENT, sizeCalculation: () => 1 };
