@@ -83,6 +83,13 @@ test("a time in milliseconds is rounded and never judged", async () => {
   expect(events).toMatchObject([{ time }]);
 });
 
+test.each([undefined, 0, 1e300])("a time of %s is replaced by QQ's", async (time) => {
+  const { qq, bots, group, events, settled } = await serveGroup(["napcat"], {}, { skewMs: 9_000_000 });
+  bots[0].emit({ ...group.say("alice", "hi", { to: [] }).copyFor(bots[0]), time });
+  await settled();
+  expect(events).toMatchObject([{ time: qq.seconds() }]);
+});
+
 test.each([
   [{ sub_type: "group", group_id: 77 }, 77],
   [{ sub_type: "group", sender: { group_id: 77 } }, 77],

@@ -59,8 +59,8 @@ const LEAST_MILLISECONDS = 1e11;
 /** False for the local milliseconds that NapCat writes when QQ gave no time. */
 export const isSeconds = (time: number): boolean => time > 0 && time < LEAST_MILLISECONDS;
 
-/** An event's time in whole seconds, or 0 if it has none. */
+/** An event's time in whole seconds, or 0 if it has none that makes sense. */
 export const toSeconds = (time: number): number =>
-  isSeconds(time) ? Math.floor(time) : time > 0 && Number.isFinite(time) ? Math.floor(time / 1000) : 0;
+  isSeconds(time) ? Math.floor(time) : isSeconds(time / 1000) ? Math.floor(time / 1000) : 0;
 
 export const isWebUrl = (value: unknown): value is string => typeof value === "string" && /^https?:\/\//.test(value);
