@@ -1,2 +1,3 @@
 export { type AccountChange, Accounts, type Silence } from "./accounts.ts";
 export type { Link, Pacing } from "./link.ts";
+export { accountSettings } from "./settings.ts";

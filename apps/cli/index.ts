@@ -1,0 +1,25 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { describeFailure } from "./failure.ts";
+
+const { version, description } = createRequire(import.meta.url)("oxherd/package.json");
+
+// Each command imports what it needs when it runs, so that `--help` is quick.
+const program = new Command("oxherd")
+  .description(description)
+  .version(version)
+  .option("-c, --config <file>", "the config file (default: oxherd.config.ts, if there is one)")
+  .configureHelp({ showGlobalOptions: true });
+
+program
+  .command("start")
+  .description("run the fleet in this process")
+  .action(async () => (await import("./start.ts")).start(program.opts()));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(describeFailure(error));
+  process.exit(1);
+}

@@ -1,0 +1,14 @@
+import { startUnified } from "#worker";
+import { announce } from "./addresses.ts";
+import { type GlobalOptions, openProject } from "./project.ts";
+import { runService } from "./service.ts";
+
+export async function start(options: GlobalOptions): Promise<void> {
+  const { project, instruments } = await openProject(options);
+  await runService(instruments.log, async () => {
+    const running = await startUnified(project, instruments);
+    instruments.log.info(`Plugins: ${project.plugins.map(({ name }) => name).join(", ") || "none"}`);
+    announce(instruments.log, project.settings, running);
+    return running;
+  });
+}

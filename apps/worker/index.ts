@@ -1,0 +1,1 @@
+export { type Running, startUnified } from "./unified.ts";

@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import dotenv from "dotenv";
+import type { PluginDefinition } from "#host";
+import { resolveSettings, warningsAbout } from "./resolve.ts";
+import type { Settings, SettingsInput } from "./settings.ts";
+
+export type Config = SettingsInput & {
+  /** Stock plugins by name, files by their path from this one, or plugins themselves. */
+  readonly plugins?: readonly (string | PluginDefinition)[];
+};
+
+export interface Project {
+  readonly settings: Settings;
+  readonly plugins: readonly PluginDefinition[];
+  readonly warnings: readonly string[];
+}
+
+export interface ProjectSource {
+  /** The config file. Without one, the working folder's is used if it has one. */
+  readonly file?: string | undefined;
+  /** Gains what `.env` holds, so that plugins can read it too. */
+  readonly env: NodeJS.ProcessEnv;
+  /** What `import "oxherd"` gives users' files. */
+  readonly sdk: object;
+  /** The stock plugins, and which of them run when the config lists none. */
+  readonly stock: { readonly all: readonly PluginDefinition[]; readonly defaults: readonly string[] };
+}
+
+const CONFIG_FILES = ["ts", "mts", "js", "mjs"].map((extension) => `oxherd.config.${extension}`);
+
+export async function loadProject({ file: given, env, sdk, stock }: ProjectSource): Promise<Project> {
+  const file = given === undefined ? CONFIG_FILES.find((name) => existsSync(name)) : given;
+  const root = resolve(dirname(file ?? "."));
+  const envFile = join(root, ".env");
+  if (existsSync(envFile)) dotenv.populate(env, dotenv.parse(await readFile(envFile)));
+
+  const load = loaderFor(sdk);
+  const { plugins: listed = stock.defaults, ...values } = file ? ((await load(resolve(file))) as Config) : {};
+  const settings = resolveSettings(values, env);
+  if (!Array.isArray(listed)) throw new Error("plugins in the config file must be a list.");
+
+  const plugins: PluginDefinition[] = [];
+  for (const [index, entry] of listed.entries()) {
+    const isPath = typeof entry === "string" && /[./\\]/.test(entry);
+    const plugin = isPath ? await load(resolve(root, entry)) : (stock.all.find(({ name }) => name === entry) ?? entry);
+    if (typeof plugin?.setup === "function") plugins.push(plugin);
+    else if (isPath) throw new Error(`${entry} is not a plugin. It must \`export default definePlugin({ … })\`.`);
+    else {
+      const what = typeof entry === "string" ? `"${entry}"` : `Entry ${index + 1}`;
+      const names = stock.all.map(({ name }) => name).join(", ");
+      throw new Error(`${what} in plugins is not a plugin, a path such as "./dice.ts", or one of ${names}.`);
+    }
+  }
+  return { settings: { ...settings, dataDir: resolve(root, settings.dataDir) }, plugins, warnings: warningsAbout(env) };
+}
+
+/** Gives the default export of a user's TypeScript or JavaScript file. */
+function loaderFor(sdk: object): (path: string) => Promise<object> {
+  return async (path) => {
+    const { createJiti } = await import("jiti");
+    const jiti = createJiti(import.meta.url, { virtualModules: { oxherd: sdk }, interopDefault: false });
+    const module = await jiti.import<{ default?: unknown }>(path).catch((cause) => {
+      throw new Error(`${path} cannot be loaded.`, { cause });
+    });
+    if (typeof module.default === "object" && module.default !== null) return module.default;
+    throw new Error(`${path} must have an object as its default export.`);
+  };
+}

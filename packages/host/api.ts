@@ -1,0 +1,203 @@
+import type { NodePgDatabase } from "drizzle-orm/node-postgres";
+import type { z } from "zod";
+import type {
+  AccountId,
+  ActionFields,
+  ActionResult,
+  ActionType,
+  ChatEvent,
+  ChatId,
+  Content,
+  Media,
+  Message,
+  MessageId,
+  Notice,
+  Request,
+  UserId,
+} from "#chat";
+import type { ArgumentSchemas, ArgumentsOf } from "#dispatch";
+import type { Lane } from "#lanes";
+import type { Logger } from "#telemetry";
+import type { Duration } from "#time";
+import type { Activity } from "./activity.ts";
+import type { State, StateOwner, StateScope } from "./state.ts";
+
+export interface PluginDefinition {
+  /** Lower-case letters, digits and dashes. Stored data is filed under it, so keep it once in use. */
+  readonly name: string;
+  setup(plugin: Plugin): unknown;
+}
+
+/** A message that is in its account's queue. */
+export interface Sent {
+  /** Waits until it has left, holding no lane slot meanwhile. Rejects with an `ActionError`. */
+  delivered(): Promise<{ readonly account: AccountId; readonly id: MessageId | undefined }>;
+}
+
+export interface SendOptions {
+  /** Send from this account or not at all. */
+  readonly account?: AccountId;
+  /** Send from one of these. */
+  readonly candidates?: readonly AccountId[];
+}
+
+type ChatOptional<Fields> = Fields extends { chat: ChatId } ? Omit<Fields, "chat"> & { chat?: ChatId } : Fields;
+
+/** What plugin code can do anywhere. In a handler, whatever is left out is taken from the event. */
+export interface Actor {
+  readonly log: Logger;
+  /** Resolves when the message is queued. */
+  send(chat: ChatId, content: Content, options?: SendOptions): Promise<Sent>;
+  act<T extends Exclude<ActionType, "send" | "raw" | "download">>(
+    type: T,
+    fields: ChatOptional<ActionFields<T>>,
+    options?: { readonly account?: AccountId },
+  ): Promise<ActionResult<T>>;
+  /** One of the client's own actions, with its parameters untouched. */
+  call(name: string, params?: Record<string, unknown>, options?: { readonly account?: AccountId }): Promise<unknown>;
+  /** The online accounts, or those that can speak in a group. */
+  accounts(group?: ChatId): AccountId[];
+  get<T>(state: State<T>, owner?: StateOwner): Promise<T>;
+  /** Atomic. `change` must be synchronous and may be called more than once. Resolves to the new value. */
+  update<T>(state: State<T>, change: (current: T) => T, owner?: StateOwner): Promise<T>;
+  clear(state: State<unknown>, owner?: StateOwner): Promise<void>;
+}
+
+export interface TaskContext extends Actor {
+  /** Aborted at the timeout and at shutdown. */
+  readonly signal: AbortSignal;
+  /** Resolves once the runtime is not overloaded. Long background work calls it between steps. */
+  calm(): Promise<void>;
+  /** Starts work that is only nice to have. It is skipped under overload. */
+  prefetch(work: Handler<TaskContext>, options?: { readonly lane?: Lane }): void;
+}
+
+export interface EventContext<E extends ChatEvent = ChatEvent> extends TaskContext {
+  readonly event: E;
+  readonly account: AccountId;
+  readonly chat: ChatId;
+  readonly user: UserId;
+  /** Resolves when the reply is queued. */
+  reply(content: Content, options?: { readonly quote?: boolean }): Promise<Sent>;
+  download(media: Media, options?: { readonly maxBytes?: number }): Promise<Uint8Array>;
+}
+
+export interface MessageContext extends EventContext<Message> {
+  readonly text: string;
+  /** The text without what the rule matched: the command, prefix, suffix or address. */
+  readonly rest: string;
+}
+
+export type Handler<Context> = (ctx: Context) => unknown;
+
+export interface MatcherOptions {
+  /** Shown by `help`. */
+  readonly description?: string;
+  /** How to call it, for `help`. A command's is made from its arguments. */
+  readonly usage?: string;
+  /** Higher goes first; 0 by default. */
+  readonly priority?: number;
+  /** Stops matchers of lower priority. */
+  readonly block?: boolean;
+  readonly lane?: Lane;
+  readonly timeout?: Duration;
+  /** One person's calls in one chat are ignored for this long after each. */
+  readonly cooldown?: Duration;
+  /** Every account that hears the event handles it. */
+  readonly fanout?: boolean;
+  /** Handled by an account that has admin rights in the group. */
+  readonly needsAdmin?: boolean;
+  /** Only while this activity is open in the chat, and only through its host. */
+  readonly during?: Activity;
+}
+
+export interface CommandOptions<Args extends ArgumentSchemas> extends MatcherOptions {
+  readonly aliases?: readonly string[];
+  readonly args?: Args;
+}
+
+export interface PredicateOptions extends MatcherOptions {
+  /** With either of these, the predicate is asked only about such texts. */
+  readonly prefixes?: readonly string[];
+  readonly exact?: readonly string[];
+}
+
+export interface PassiveOptions extends Pick<MatcherOptions, "lane" | "timeout" | "priority" | "fanout" | "during"> {
+  /** May be shed under load. */
+  readonly optional?: boolean;
+}
+
+/** The last arguments of a registration: the handler, perhaps after options. */
+export type Registration<Options, Context> =
+  [handler: Handler<Context>] | [options: Options, handler: Handler<Context>];
+
+export type Undo = () => void;
+export type OneOrMany<T> = T | readonly T[];
+
+/** The notices whose `type` is one of `T`. */
+type NoticeOf<T> = Notice & { readonly type: T };
+
+export interface HelpEntry {
+  readonly plugin: string;
+  readonly usage: string;
+  readonly description: string | undefined;
+  /** A command's name and aliases. */
+  readonly names: readonly string[];
+}
+
+export interface PluginFiles {
+  put(name: string, bytes: Uint8Array): Promise<void>;
+  get(name: string): Promise<Uint8Array | undefined>;
+  delete(name: string): Promise<boolean>;
+  list(prefix?: string): Promise<string[]>;
+}
+
+/** Given to `setup`. All that is registered through it is undone when the plugin unloads. */
+export interface Plugin extends Actor {
+  readonly name: string;
+
+  command<const Args extends ArgumentSchemas = Record<never, never>>(
+    name: string,
+    ...registration: Registration<CommandOptions<Args>, MessageContext & { readonly args: ArgumentsOf<Args> }>
+  ): Undo;
+  exact(texts: OneOrMany<string>, ...registration: Registration<MatcherOptions, MessageContext>): Undo;
+  prefix(texts: OneOrMany<string>, ...registration: Registration<MatcherOptions, MessageContext>): Undo;
+  suffix(texts: OneOrMany<string>, ...registration: Registration<MatcherOptions, MessageContext>): Undo;
+  keyword(
+    texts: OneOrMany<string>,
+    ...registration: Registration<MatcherOptions, MessageContext & { readonly keyword: string }>
+  ): Undo;
+  regex(
+    pattern: RegExp,
+    ...registration: Registration<MatcherOptions, MessageContext & { readonly match: RegExpExecArray }>
+  ): Undo;
+  addressed(...registration: Registration<MatcherOptions, MessageContext>): Undo;
+  when(test: (message: Message) => boolean, ...registration: Registration<PredicateOptions, MessageContext>): Undo;
+  passive(...registration: Registration<PassiveOptions, MessageContext>): Undo;
+  notice<T extends Notice["type"]>(
+    types: OneOrMany<T>,
+    ...registration: Registration<MatcherOptions, EventContext<NoticeOf<T>>>
+  ): Undo;
+  request(
+    types: OneOrMany<Request["type"]>,
+    ...registration: Registration<MatcherOptions, EventContext<Request>>
+  ): Undo;
+
+  on(event: "online" | "offline", handler: Handler<TaskContext & { readonly account: AccountId }>): Undo;
+  /** Runs in each process, `every` so long after the last run ended, and waits out overload. */
+  background(
+    options: { readonly every: Duration; readonly lane?: Lane; readonly timeout?: Duration },
+    work: Handler<TaskContext>,
+  ): Undo;
+  /** Runs when the plugin unloads, while it can still store and send. */
+  onUnload(cleanUp: () => unknown): void;
+
+  /** A second state with the same scope needs a `name`. */
+  state<T>(scope: StateScope, schema: z.ZodType<T>, options?: { readonly name?: string }): State<T>;
+  activity(name: string, options: { readonly expires: Duration }): Activity;
+  readonly files: PluginFiles;
+  /** A Drizzle handle, after the migrations in that folder have run. */
+  database(migrations?: string | URL): Promise<NodePgDatabase>;
+  /** What all loaded plugins offer. */
+  help(): HelpEntry[];
+}

@@ -1,0 +1,215 @@
+import {
+  type AccountId,
+  type Action,
+  ActionError,
+  type ActionResult,
+  type ActionType,
+  type ChatEvent,
+  type ChatId,
+  type Content,
+  type Media,
+  type Segment,
+  toSegments,
+  type UserId,
+} from "#chat";
+import type { Selected } from "#dispatch";
+import type { Delivery, Policy } from "#gate";
+import type { Lane, Slot } from "#lanes";
+import type { Outgoing } from "#outbound";
+import type { Actor, EventContext, Handler, SendOptions, Sent, TaskContext } from "./api.ts";
+import type { Hosted } from "./matcher.ts";
+import type { Owner } from "./services.ts";
+import type { State, StateOwner } from "./state.ts";
+
+/** What a plugin can do outside any lane. Subclasses add a slot to give up while waiting, and an event for defaults. */
+export class PluginActor implements Actor {
+  protected readonly owner: Owner;
+
+  constructor(owner: Owner) {
+    this.owner = owner;
+  }
+
+  get log() {
+    return this.owner.log;
+  }
+
+  async send(chat: ChatId, content: Content, { account, candidates }: SendOptions = {}): Promise<Sent> {
+    return this.queue({ chat, segments: toSegments(content), from: account ? { named: account } : { candidates } });
+  }
+
+  async act<T extends ActionType>(
+    type: T,
+    fields: object,
+    options?: { account?: AccountId },
+  ): Promise<ActionResult<T>> {
+    const here = this.defaults();
+    const account = options?.account ?? here.account;
+    if (!account) throw new ActionError("no_account", `Outside a handler, say which account must act: { account }.`);
+    const action = { chat: here.chat, ...fields, type } as unknown as Action<T>;
+    return this.aside(this.owner.services.outbound.perform(account, action));
+  }
+
+  call(name: string, params: Record<string, unknown> = {}, options?: { account?: AccountId }): Promise<unknown> {
+    return this.act("raw", { name, params }, options);
+  }
+
+  accounts(group?: ChatId): AccountId[] {
+    const { accounts } = this.owner.services;
+    return group ? [...accounts.members(group)].filter((id) => !accounts.silence(id, group)) : accounts.online();
+  }
+
+  async get<T>(state: State<T>, owner?: StateOwner): Promise<T> {
+    return state.check(await this.stored(this.owner.work.read(this.#key(state, owner))), "stored");
+  }
+
+  async update<T>(state: State<T>, change: (current: T) => T, owner?: StateOwner): Promise<T> {
+    const checked = (stored: unknown) => {
+      const next = change(state.check(stored, "stored"));
+      // A default would otherwise turn a forgotten `return` into a reset.
+      if (next === undefined) throw new TypeError(`The change to state "${state.name}" returned nothing.`);
+      return state.check(next, "new");
+    };
+    return (await this.stored(this.owner.work.update(this.#key(state, owner), checked))) as T;
+  }
+
+  async clear(state: State<unknown>, owner?: StateOwner): Promise<void> {
+    await this.stored(this.owner.work.update(this.#key(state, owner), () => undefined));
+  }
+
+  protected queue(request: Outgoing): Sent | Promise<Sent> {
+    const { queued, delivered } = this.owner.work.send(request);
+    const sent = { delivered: () => this.aside(delivered) };
+    return queued ? this.aside(queued).then(() => sent) : sent;
+  }
+
+  protected defaults(): StateOwner {
+    return {};
+  }
+
+  /** Waits for an account. */
+  protected aside<T>(waiting: Promise<T>): Promise<T> {
+    return waiting;
+  }
+
+  /** Waits for the database. */
+  protected stored<T>(waiting: Promise<T>): Promise<T> {
+    return waiting;
+  }
+
+  #key(state: State<unknown>, owner: StateOwner | undefined) {
+    return state.keyFor({ ...this.defaults(), ...owner });
+  }
+}
+
+export class LaneContext extends PluginActor implements TaskContext {
+  readonly #slot: Slot;
+  readonly #lane: Lane;
+
+  constructor(owner: Owner, slot: Slot, lane: Lane) {
+    super(owner);
+    this.#slot = slot;
+    this.#lane = lane;
+  }
+
+  get signal(): AbortSignal {
+    return this.#slot.signal;
+  }
+
+  async calm(): Promise<void> {
+    const { overload } = this.owner.services;
+    if (overload.active) await this.aside(overload.calm(this.signal));
+  }
+
+  prefetch(work: Handler<TaskContext>, options?: { lane?: Lane }): void {
+    this.owner.prefetch(work, options?.lane);
+  }
+
+  protected override aside<T>(waiting: Promise<T>): Promise<T> {
+    return this.#slot.pause(waiting);
+  }
+
+  // The storage lane's width is what limits database work. In other lanes a slow database must not take up slots.
+  protected override stored<T>(waiting: Promise<T>): Promise<T> {
+    return this.#lane === "storage" ? waiting : this.#slot.pause(waiting);
+  }
+}
+
+export class AccountContext extends LaneContext {
+  readonly account: AccountId;
+
+  constructor(owner: Owner, slot: Slot, lane: Lane, account: AccountId) {
+    super(owner, slot, lane);
+    this.account = account;
+  }
+
+  protected override defaults(): StateOwner {
+    return { account: this.account };
+  }
+}
+
+/** The context of every matcher's handler. The public types narrow it to what each kind of rule provides. */
+export class MatchContext extends LaneContext implements EventContext {
+  readonly #delivery: Delivery<Policy>;
+  readonly #selected: Selected<Hosted>;
+  args: unknown;
+
+  constructor(slot: Slot, delivery: Delivery<Policy>, selected: Selected<Hosted>) {
+    super(selected.matcher.owner, slot, selected.matcher.lane);
+    this.#delivery = delivery;
+    this.#selected = selected;
+  }
+
+  get event(): ChatEvent {
+    return this.#delivery.event;
+  }
+
+  get account(): AccountId {
+    return this.event.account;
+  }
+
+  get chat(): ChatId {
+    return this.event.chat;
+  }
+
+  get user(): UserId {
+    return this.event.user;
+  }
+
+  get text(): string {
+    return this.event.kind === "message" ? this.event.text : "";
+  }
+
+  get rest() {
+    return this.#selected.rest;
+  }
+
+  get keyword() {
+    return this.#selected.keyword;
+  }
+
+  get match() {
+    return this.#selected.match;
+  }
+
+  async reply(content: Content, options?: { quote?: boolean }): Promise<Sent> {
+    const { speaker, named, copies } = this.#delivery;
+    const segments: Segment[] = toSegments(content);
+    const id = options?.quote ? copies.idOf(speaker) : undefined;
+    if (id !== undefined) segments.unshift({ type: "quote", id });
+    // Only the id of the message being answered is known for other accounts.
+    const quoteIdOf = id === undefined ? undefined : (account: AccountId) => copies.idOf(account);
+    return this.queue({
+      chat: this.chat,
+      segments,
+      from: named ? { named: speaker } : { preferred: speaker, quoteIdOf },
+    });
+  }
+
+  download(media: Media, options?: { maxBytes?: number }): Promise<Uint8Array> {
+    return this.act("download", { media, ...options });
+  }
+
+  protected override defaults(): StateOwner {
+    return { account: this.account, chat: this.chat, person: this.user };
+  }
+}

@@ -1,0 +1,111 @@
+import { type ChatEvent, isGroup } from "#chat";
+import { Dispatcher, type Selected, usageOf } from "#dispatch";
+import type { Delivery, Handlers, Policy } from "#gate";
+import type { Instruments } from "#telemetry";
+import { Activities } from "./activity.ts";
+import type { HelpEntry, PluginDefinition } from "./api.ts";
+import type { Hosted } from "./matcher.ts";
+import { MatcherRun, RunRecord } from "./runs.ts";
+import { type Hosting, PluginScope } from "./scope.ts";
+import type { Services } from "./services.ts";
+import { immediateWork } from "./work.ts";
+
+export interface Plan extends Policy {
+  readonly selected: readonly Selected<Hosted>[];
+}
+
+/** Loads plugins, and runs their handlers for what the gate delivers. */
+export class Host implements Handlers<Plan> {
+  readonly #hosting: Hosting;
+  readonly #dispatcher: Dispatcher<Hosted>;
+  readonly #matchers = new Set<Hosted>();
+  readonly #plugins = new Map<string, PluginScope>();
+
+  constructor(services: Services, instruments: Instruments) {
+    this.#dispatcher = new Dispatcher(services.settings, instruments);
+    this.#hosting = {
+      services,
+      instruments,
+      work: immediateWork(services.storage.state, services.outbound),
+      record: new RunRecord(instruments),
+      activities: new Activities(services.coordination.claims, services.responders),
+      add: (matcher) => {
+        const remove = this.#dispatcher.add(matcher);
+        this.#matchers.add(matcher);
+        return () => {
+          remove();
+          this.#matchers.delete(matcher);
+        };
+      },
+      help: () => [...this.#matchers].flatMap((matcher) => helpFor(matcher, services) ?? []),
+    };
+  }
+
+  /** A plugin whose `setup` fails leaves nothing behind. */
+  async load(definition: PluginDefinition): Promise<void> {
+    const { name } = definition;
+    if (typeof name !== "string" || !/^[a-z][a-z0-9-]{0,39}$/.test(name)) {
+      throw new TypeError(
+        `${JSON.stringify(name)} cannot name a plugin. Use up to 40 lower-case letters, digits and dashes, a letter first.`,
+      );
+    }
+    if (this.#plugins.has(name)) throw new Error(`Two plugins are named "${name}".`);
+    const scope = new PluginScope(name, this.#hosting);
+    this.#plugins.set(name, scope);
+    try {
+      await definition.setup(scope);
+    } catch (cause) {
+      await this.unload(name);
+      throw new Error(`The plugin "${name}" failed to load.`, { cause });
+    }
+  }
+
+  async unload(name: string): Promise<void> {
+    const scope = this.#plugins.get(name);
+    this.#plugins.delete(name);
+    scope?.withdraw();
+    await scope?.cleanUp();
+  }
+
+  /** Starts nothing more, lets running handlers end, and then unloads every plugin, the last loaded first. */
+  async close(): Promise<void> {
+    for (const scope of this.#plugins.values()) scope.withdraw();
+    await this.#hosting.services.lanes.idle();
+    for (const name of [...this.#plugins.keys()].reverse()) await this.unload(name);
+  }
+
+  plan(event: ChatEvent): Plan {
+    const selected = this.#dispatcher.select(event, isEligible);
+    this.#hosting.services.overload.noteSelected(selected.length);
+    let fanout = false;
+    let admin = false;
+    for (const { matcher } of selected) {
+      if (matcher.part === "fanout") fanout = true;
+      else admin ||= matcher.needsAdmin;
+    }
+    return { selected, fanout, admin };
+  }
+
+  handle(delivery: Delivery<Plan>): void {
+    const { services, record, activities } = this.#hosting;
+    for (const selected of delivery.plan.selected) {
+      const { part } = selected.matcher;
+      if (delivery.part === "all" ? part === "fanout" : part !== delivery.part) continue;
+      services.lanes.submit(new MatcherRun(delivery, selected, record, activities));
+    }
+  }
+}
+
+function isEligible({ during }: Hosted, { chat, account }: ChatEvent): boolean {
+  if (!during) return true;
+  return isGroup(chat) ? during.host(chat) === account : during.isOpen(chat);
+}
+
+function helpFor({ rule, usage, description, owner }: Hosted, { settings }: Services): HelpEntry | undefined {
+  const entry = { plugin: owner.name, description };
+  if (rule.kind === "command") {
+    return { ...entry, usage: usage ?? usageOf(rule, settings), names: [rule.name, ...(rule.aliases ?? [])] };
+  }
+  const shown = usage ?? (description !== undefined && "texts" in rule ? rule.texts[0] : undefined);
+  return shown === undefined ? undefined : { ...entry, usage: shown, names: [] };
+}

@@ -1,0 +1,99 @@
+import { z } from "zod";
+import type { Matcher, Rule } from "#dispatch";
+import { LANES, type Lane } from "#lanes";
+import { type Duration, toMs } from "#time";
+import type { Activity } from "./activity.ts";
+import type { Handler } from "./api.ts";
+import type { MatchContext } from "./context.ts";
+import type { Owner } from "./services.ts";
+
+/** A matcher with everything needed to run it. */
+export interface Hosted extends Matcher {
+  readonly owner: Owner;
+  /** For logs, and for claims, so it is the same in every process. */
+  readonly name: string;
+  readonly part: "passive" | "active" | "fanout";
+  readonly lane: Lane;
+  readonly optional: boolean;
+  readonly needsAdmin: boolean;
+  readonly timeoutMs: number | undefined;
+  readonly cooldownMs: number | undefined;
+  readonly during: Activity | undefined;
+  readonly usage: string | undefined;
+  readonly description: string | undefined;
+  readonly handler: Handler<MatchContext>;
+}
+
+export const duration = z
+  .union([z.number(), z.string()])
+  .transform((value) => toMs(value as Duration))
+  .pipe(z.number().positive());
+
+const matcherOptions = z.strictObject({
+  description: z.string().optional(),
+  usage: z.string().optional(),
+  priority: z.number().default(0),
+  block: z.boolean().default(false),
+  lane: z.enum(LANES).optional(),
+  timeout: duration.optional(),
+  cooldown: duration.optional(),
+  fanout: z.boolean().default(false),
+  needsAdmin: z.boolean().default(false),
+  during: z.custom<Activity>((value) => value instanceof Object && "isOpen" in value, "Not an activity").optional(),
+  optional: z.boolean().default(false),
+});
+
+/** Plugins are often run without being type-checked, so a misspelt option must not pass in silence. */
+export function checked<T>(schema: z.ZodType<T>, options: unknown, of: string): T {
+  const result = schema.safeParse(options);
+  if (result.success) return result.data;
+  throw new TypeError(`Wrong options for ${of}:\n${z.prettifyError(result.error)}`);
+}
+
+export function hostMatcher(owner: Owner, rule: Rule, given: object, handler: Handler<MatchContext>): Hosted {
+  const name = `${owner.name}: ${nameOf(rule)}`;
+  const options = checked(matcherOptions, given, name);
+  if (typeof handler !== "function") throw new TypeError(`The last argument for ${name} must be its handler.`);
+  if (options.optional && rule.kind !== "passive") throw new TypeError(`Only a passive handler can be optional.`);
+  if (options.fanout && options.during) throw new TypeError(`${name} cannot be fanout: an activity has one host.`);
+  return {
+    owner,
+    name,
+    rule,
+    handler,
+    priority: options.priority,
+    block: options.block,
+    hints: options.usage === undefined ? [] : [options.usage],
+    part: options.fanout ? "fanout" : rule.kind === "passive" ? "passive" : "active",
+    lane: options.lane ?? LANE_OF[rule.kind],
+    optional: options.optional,
+    needsAdmin: options.needsAdmin,
+    timeoutMs: options.timeout,
+    cooldownMs: options.cooldown,
+    during: options.during,
+    usage: options.usage,
+    description: options.description,
+  };
+}
+
+/** What a person types on purpose is a command. What merely occurs in talk is chat. */
+const LANE_OF: Record<Rule["kind"], Lane> = {
+  command: "command",
+  exact: "command",
+  prefix: "command",
+  suffix: "command",
+  regex: "command",
+  request: "command",
+  keyword: "chat",
+  addressed: "chat",
+  predicate: "chat",
+  passive: "chat",
+  notice: "chat",
+};
+
+function nameOf(rule: Rule): string {
+  if (rule.kind === "command") return `command ${rule.name}`;
+  if (rule.kind === "regex") return `regex ${rule.pattern}`;
+  if ("texts" in rule) return `${rule.kind} ${rule.texts[0]}`;
+  return "types" in rule ? `${rule.kind} ${rule.types.join(",")}` : rule.kind;
+}

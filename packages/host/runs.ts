@@ -1,0 +1,126 @@
+import { isGroup } from "#chat";
+import { parseArguments, type Selected, usageOf } from "#dispatch";
+import type { Delivery, Policy } from "#gate";
+import type { Lane, Outcome, Slot, Task } from "#lanes";
+import { type Instruments, type Tally, throttle } from "#telemetry";
+import type { Activities } from "./activity.ts";
+import { MatchContext } from "./context.ts";
+import type { Hosted } from "./matcher.ts";
+import type { Owner } from "./services.ts";
+
+/** Counts and logs what becomes of plugins' code. */
+export class RunRecord {
+  readonly #instruments: Instruments;
+  readonly #started: Tally;
+  readonly #failures: (plugin: string) => Tally;
+  readonly #observeIngress: (ms: number) => void;
+  readonly #mayLog: (key: string) => boolean;
+
+  constructor(instruments: Instruments) {
+    const { metrics, clock } = instruments;
+    this.#instruments = instruments;
+    this.#started = metrics.counter("matchers_run_total", "Handlers started");
+    this.#failures = metrics.counterBy("handler_failures_total", "Handlers that threw or timed out", "plugin");
+    this.#observeIngress = metrics.durations(
+      "ingress_seconds",
+      "From a first copy to the start of a non-passive handler",
+    );
+    this.#mayLog = throttle(clock, 1000);
+  }
+
+  started({ part }: Hosted, receivedAt: number): void {
+    this.#started.add();
+    if (part !== "passive") this.#observeIngress(this.#instruments.clock.now() - receivedAt);
+  }
+
+  skipped(reason: string): void {
+    this.#instruments.metrics.dropped(reason).add();
+  }
+
+  ended(owner: Owner, name: string, outcome: Outcome): void {
+    if (outcome.type === "done") return;
+    if (outcome.type !== "dropped") this.#failures(owner.name).add();
+    if (!this.#mayLog(`${owner.name} ${name} ${outcome.type}`)) return;
+    if (outcome.type === "failed") owner.log.error({ err: outcome.error, handler: name }, "A handler failed");
+    else if (outcome.type === "timed-out") owner.log.error({ handler: name }, "A handler timed out");
+    else owner.log.debug({ handler: name, reason: outcome.reason }, "A handler was dropped");
+  }
+}
+
+/** One handler for one delivery, on its way through a lane. */
+export class MatcherRun implements Task {
+  readonly lane: Lane;
+  readonly chat: string;
+  readonly person: string | undefined;
+  readonly optional: boolean;
+  readonly timeoutMs: number | undefined;
+  readonly #delivery: Delivery<Policy>;
+  readonly #selected: Selected<Hosted>;
+  readonly #record: RunRecord;
+  readonly #activities: Activities;
+  #ctx: MatchContext | undefined;
+
+  constructor(delivery: Delivery<Policy>, selected: Selected<Hosted>, record: RunRecord, activities: Activities) {
+    const { matcher } = selected;
+    const { chat, user, account } = delivery.event;
+    this.lane = matcher.lane;
+    this.chat = chat;
+    // Each account's share of a fanout takes its own turn, so that a stuck account holds up no other.
+    this.person = matcher.rule.kind === "passive" ? undefined : delivery.extra ? `${user} ${account}` : user;
+    this.optional = matcher.optional;
+    this.timeoutMs = matcher.timeoutMs;
+    this.#delivery = delivery;
+    this.#selected = selected;
+    this.#record = record;
+    this.#activities = activities;
+  }
+
+  run(slot: Slot): unknown {
+    const { matcher } = this.#selected;
+    const ctx = new MatchContext(slot, this.#delivery, this.#selected);
+    this.#ctx = ctx;
+    // The activity may have ended while this waited its turn.
+    if (matcher.during && !matcher.during.isOpen(ctx.chat)) return this.#record.skipped("activity_over");
+    if (matcher.needsAdmin && !matcher.owner.services.accounts.isAdmin(ctx.account, ctx.chat))
+      return this.#lackAdmin(ctx);
+    if (matcher.rule.kind === "command") {
+      const parsed = parseArguments(this.#selected);
+      if (!parsed.ok) {
+        const usage = matcher.usage ?? usageOf(matcher.rule, matcher.owner.services.settings);
+        return ctx.reply(`${parsed.problem}\nUsage: ${usage}`);
+      }
+      ctx.args = parsed.args;
+    }
+    return matcher.cooldownMs === undefined ? this.#start(ctx) : this.#startUnlessCooling(ctx, matcher.cooldownMs);
+  }
+
+  end(outcome: Outcome): void {
+    if (outcome.type === "done") return;
+    const { owner, name } = this.#selected.matcher;
+    this.#record.ended(owner, name, outcome);
+    if (this.#ctx)
+      this.#activities.abandon(this.#ctx).catch((err) => owner.log.warn({ err }, "An activity stays open"));
+  }
+
+  #start(ctx: MatchContext): unknown {
+    const { matcher } = this.#selected;
+    this.#record.started(matcher, this.#delivery.receivedAt);
+    return matcher.handler(ctx);
+  }
+
+  async #startUnlessCooling(ctx: MatchContext, ms: number): Promise<unknown> {
+    const { owner, name, part } = this.#selected.matcher;
+    const claim = `cooldown/${name}/${ctx.chat}/${ctx.user}/${part === "fanout" ? ctx.account : ""}`;
+    const free = await owner.services.coordination.claims.take(claim, "", ms);
+    return free ? this.#start(ctx) : this.#record.skipped("cooldown");
+  }
+
+  #lackAdmin(ctx: MatchContext): unknown {
+    const { rule, part } = this.#selected.matcher;
+    this.#record.skipped("no_admin_account");
+    if (rule.kind !== "command" || part === "fanout") return;
+    return ctx.reply(
+      isGroup(ctx.chat) ? "I need to be an admin of this group for that." : "That works only in a group.",
+    );
+  }
+}

@@ -1,0 +1,221 @@
+import { fileURLToPath } from "node:url";
+import { z } from "zod";
+import type { AccountId, Message, Notice, Request } from "#chat";
+import type { Rule } from "#dispatch";
+import { LANES, type Lane, type Outcome, type Slot } from "#lanes";
+import type { Instruments } from "#telemetry";
+import { type Cancel, type Clock, type Duration, toMs } from "#time";
+import type { Activities, Activity } from "./activity.ts";
+import type { Handler, HelpEntry, OneOrMany, Plugin, PluginFiles, TaskContext, Undo } from "./api.ts";
+import { AccountContext, LaneContext, type MatchContext, PluginActor } from "./context.ts";
+import { checked, duration, type Hosted, hostMatcher } from "./matcher.ts";
+import type { RunRecord } from "./runs.ts";
+import type { Owner, Services } from "./services.ts";
+import { State, type StateScope } from "./state.ts";
+import type { UnitOfWork } from "./work.ts";
+
+/** What a plugin's scope needs of its host. */
+export interface Hosting {
+  readonly services: Services;
+  readonly instruments: Instruments;
+  readonly work: UnitOfWork;
+  readonly record: RunRecord;
+  readonly activities: Activities;
+  add(matcher: Hosted): Cancel;
+  help(): HelpEntry[];
+}
+
+// The public overloads have already matched each handler to its rule.
+type Registration = [Handler<never>] | [object, Handler<never>];
+
+const backgroundOptions = z.strictObject({
+  every: duration,
+  lane: z.enum(LANES).default("storage"),
+  timeout: duration.optional(),
+});
+
+const many = <T extends string>(values: OneOrMany<T>): T[] => [values].flat() as T[];
+
+/** One loaded plugin: everything that it has registered, and the undoing of it. */
+export class PluginScope extends PluginActor implements Plugin {
+  readonly name: string;
+  readonly files: PluginFiles;
+  readonly #hosting: Hosting;
+  readonly #clock: Clock;
+  readonly #undos = new Set<Undo>();
+  readonly #cleanUps: (() => unknown)[] = [];
+  readonly #states = new Set<string>();
+
+  constructor(name: string, hosting: Hosting) {
+    const { services, work, instruments } = hosting;
+    const prefetch: Owner["prefetch"] = (task, lane) => this.#prefetch(task, lane);
+    super({ name, services, work, prefetch, log: instruments.log.child({ plugin: name }) });
+    this.name = name;
+    this.#hosting = hosting;
+    this.#clock = instruments.clock;
+    const { files } = services.storage;
+    this.files = {
+      put: (file, bytes) => files.put(name, file, bytes),
+      get: (file) => files.get(name, file),
+      delete: (file) => files.delete(name, file),
+      list: (prefix) => files.list(name, prefix),
+    };
+  }
+
+  command(name: string, ...registration: Registration): Undo {
+    const [{ aliases = [], args, ...options }, handler] = split<Partial<Rule & { kind: "command" }>>(registration);
+    return this.#match({ kind: "command", name, aliases, args }, [options, handler]);
+  }
+
+  exact(texts: OneOrMany<string>, ...registration: Registration): Undo {
+    return this.#match({ kind: "exact", texts: many(texts) }, registration);
+  }
+
+  prefix(texts: OneOrMany<string>, ...registration: Registration): Undo {
+    return this.#match({ kind: "prefix", texts: many(texts) }, registration);
+  }
+
+  suffix(texts: OneOrMany<string>, ...registration: Registration): Undo {
+    return this.#match({ kind: "suffix", texts: many(texts) }, registration);
+  }
+
+  keyword(texts: OneOrMany<string>, ...registration: Registration): Undo {
+    return this.#match({ kind: "keyword", texts: many(texts) }, registration);
+  }
+
+  regex(pattern: RegExp, ...registration: Registration): Undo {
+    return this.#match({ kind: "regex", pattern }, registration);
+  }
+
+  addressed(...registration: Registration): Undo {
+    return this.#match({ kind: "addressed" }, registration);
+  }
+
+  when(test: (message: Message) => boolean, ...registration: Registration): Undo {
+    const [{ prefixes, exact, ...options }, handler] = split<Partial<Rule & { kind: "predicate" }>>(registration);
+    return this.#match({ kind: "predicate", test, prefixes, exact }, [options, handler]);
+  }
+
+  passive(...registration: Registration): Undo {
+    return this.#match({ kind: "passive" }, registration);
+  }
+
+  notice(types: OneOrMany<Notice["type"]>, ...registration: Registration): Undo {
+    return this.#match({ kind: "notice", types: many(types) }, registration);
+  }
+
+  request(types: OneOrMany<Request["type"]>, ...registration: Registration): Undo {
+    return this.#match({ kind: "request", types: many(types) }, registration);
+  }
+
+  on(event: "online" | "offline", handler: Handler<TaskContext & { account: AccountId }>): Undo {
+    checked(z.enum(["online", "offline"]), event, "plugin.on");
+    const { accounts } = this.owner.services;
+    return this.#keep(
+      accounts.onChange((change) => {
+        if (change.type !== "presence" || change.online !== (event === "online")) return;
+        const { account } = change;
+        const run = (slot: Slot) => handler(new AccountContext(this.owner, slot, "chat", account));
+        void this.#submit(`on ${event}`, { lane: "chat", person: account, optional: false, run });
+      }),
+    );
+  }
+
+  background(options: { every: Duration }, work: Handler<TaskContext>): Undo {
+    const { every, lane, timeout } = checked(backgroundOptions, options, "a background task");
+    const stopped = new AbortController();
+    const run = (slot: Slot) => work(new LaneContext(this.owner, slot, lane));
+    const tick = async () => {
+      await this.owner.services.overload.calm(stopped.signal).catch(() => {});
+      if (!stopped.signal.aborted) await this.#submit("background", { lane, optional: true, timeoutMs: timeout, run });
+      if (!stopped.signal.aborted) cancel = this.#clock.after(every, tick);
+    };
+    let cancel = this.#clock.after(every, tick);
+    return this.#keep(() => {
+      stopped.abort();
+      cancel();
+    });
+  }
+
+  onUnload(cleanUp: () => unknown): void {
+    this.#cleanUps.unshift(cleanUp);
+  }
+
+  state<T>(scope: StateScope, schema: z.ZodType<T>, options?: { name?: string }): State<T> {
+    const state = new State(this.name, scope, schema, options?.name);
+    if (this.#states.has(state.name)) {
+      throw new Error(`State "${state.name}" is declared twice. Give the new one a name: { name: "…" }.`);
+    }
+    this.#states.add(state.name);
+    return state;
+  }
+
+  activity(name: string, options: { expires: Duration }): Activity {
+    const { activities } = this.#hosting;
+    const id = `${this.name}/${name}`;
+    const activity = activities.declare(id, toMs(options?.expires));
+    this.#keep(() => activities.withdraw(id));
+    return activity;
+  }
+
+  database(migrations?: string | URL) {
+    const folder = migrations instanceof URL ? fileURLToPath(migrations) : migrations;
+    return this.owner.services.storage.pluginDatabase(this.name, folder);
+  }
+
+  help(): HelpEntry[] {
+    return this.#hosting.help();
+  }
+
+  /** Undoes every registration, so that no new work starts. */
+  withdraw(): void {
+    for (const undo of this.#undos) undo();
+  }
+
+  async cleanUp(): Promise<void> {
+    for (const cleanUp of this.#cleanUps.splice(0)) {
+      try {
+        await cleanUp();
+      } catch (err) {
+        this.log.error({ err }, "A plugin's clean-up failed");
+      }
+    }
+  }
+
+  #match(rule: Rule, registration: Registration): Undo {
+    const [options, handler] = split(registration);
+    return this.#keep(this.#hosting.add(hostMatcher(this.owner, rule, options, handler as Handler<MatchContext>)));
+  }
+
+  #keep(cancel: Cancel): Undo {
+    const undo = () => {
+      if (this.#undos.delete(undo)) cancel();
+    };
+    this.#undos.add(undo);
+    return undo;
+  }
+
+  #prefetch(work: Handler<TaskContext>, lane: Lane = "storage"): void {
+    const run = (slot: Slot) => work(new LaneContext(this.owner, slot, lane));
+    if (this.owner.services.overload.active) this.#hosting.record.skipped("prefetch_paused");
+    else void this.#submit("prefetch", { lane, optional: true, run });
+  }
+
+  /** Runs code that belongs to no chat. For fairness the plugin counts as one. */
+  #submit(
+    name: string,
+    task: { lane: Lane; optional: boolean; person?: string; timeoutMs?: number | undefined; run(slot: Slot): unknown },
+  ): Promise<void> {
+    return new Promise((resolve) => {
+      const end = (outcome: Outcome) => {
+        this.#hosting.record.ended(this.owner, name, outcome);
+        resolve();
+      };
+      this.owner.services.lanes.submit({ chat: this.name, person: undefined, timeoutMs: undefined, ...task, end });
+    });
+  }
+}
+
+function split<Options extends object>(registration: Registration): [Options, Handler<never>] {
+  return (registration.length === 2 ? registration : [{}, registration[0]]) as [Options, Handler<never>];
+}

@@ -1,0 +1,31 @@
+import type { Accounts } from "#accounts";
+import type { Coordination } from "#coordination";
+import type { DispatchSettings } from "#dispatch";
+import type { Responders } from "#gate";
+import type { Lane, Lanes, Overload } from "#lanes";
+import type { Outbound } from "#outbound";
+import type { Storage } from "#storage";
+import type { Logger } from "#telemetry";
+import type { Handler, TaskContext } from "./api.ts";
+import type { UnitOfWork } from "./work.ts";
+
+/** The parts of the runtime that the host puts at plugins' disposal. */
+export interface Services {
+  readonly settings: DispatchSettings;
+  readonly accounts: Accounts;
+  readonly coordination: Coordination;
+  readonly responders: Responders;
+  readonly lanes: Lanes;
+  readonly overload: Overload;
+  readonly outbound: Outbound;
+  readonly storage: Storage;
+}
+
+/** A loaded plugin, as its running code needs it. */
+export interface Owner {
+  readonly name: string;
+  readonly log: Logger;
+  readonly services: Services;
+  readonly work: UnitOfWork;
+  prefetch(work: Handler<TaskContext>, lane: Lane | undefined): void;
+}

@@ -1,0 +1,5 @@
+import { help } from "./help.ts";
+import { ping } from "./ping.ts";
+import { roll } from "./roll.ts";
+
+export const stockPlugins = { all: [help, ping, roll], defaults: ["help", "ping", "roll"] };

@@ -1,0 +1,254 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { at, FakeQQ, quote, until } from "./support/fleet.js";
+
+const MIXED = ["napcat", "napcat-old", "llbot", "lagrange", { dialect: "gocq", split: true }];
+
+/** Connects accounts to the URLs in turn, and waits until the fleet knows them all as members of one group. */
+export async function gather(urls, kinds = MIXED, { admin, ...options } = {}) {
+  const qq = new FakeQQ(options);
+  onTestFinished(() => qq.close());
+  const bots = qq.accounts(
+    ...kinds.map((kind, i) => ({ ...(kind.dialect ? kind : { dialect: kind }), url: urls[i % urls.length] })),
+  );
+  const group = qq.group(bots, { admins: admin === undefined ? [] : [bots[admin]] });
+  const side = qq.group([bots.at(-1)]);
+  await qq.connect();
+  await Promise.all(bots.map((bot) => bot.called("get_group_member_info")));
+  await qq.flushed();
+  const ask = async (text, who = "alice") => {
+    group.say(who, text);
+    const replies = await group.replies(1);
+    expect(replies).toHaveLength(1);
+    return replies[0];
+  };
+  /** Waits until so many accounts can speak in the group, and gives the one that answers. */
+  const speakers = (count) => until(() => ask("/who").then(({ text, by }) => text === `${count}` && by));
+  const responder = await speakers(bots.length);
+  const others = bots.filter((bot) => bot !== responder);
+  /** Shows that nothing else was on its way. */
+  const quiet = async () => expect((await ask("/echo quiet")).text).toBe("quiet");
+  return { qq, bots, group, side, ask, speakers, responder, others, quiet };
+}
+
+/** What chat members must see of the plugins in `support/probes.ts`, however many processes run them. */
+export function fleetBehaviours(urls) {
+  const fleet = (...options) => gather(urls(), ...options);
+
+  describe("one reply", () => {
+    test("whichever dialect's copy comes first, the same account answers once", async () => {
+      const { bots, group, responder, quiet } = await fleet();
+      for (const [i] of bots.entries()) {
+        group.say("alice", `/echo a[${i}] & 你好`, { to: [...bots.slice(i), ...bots.slice(0, i)] });
+        expect(await group.replies(1)).toMatchObject([{ by: responder, text: `a[${i}] & 你好` }]);
+      }
+      await quiet();
+    });
+
+    test("the same words twice in a second are answered twice", async () => {
+      const { qq, group, quiet } = await fleet();
+      const time = qq.seconds();
+      for (const _ of [1, 2]) group.say("alice", "/echo again", { time });
+      expect(await group.texts(2)).toEqual(["again", "again"]);
+      await quiet();
+    });
+
+    test("a passive handler counts each message once", async () => {
+      const { group, ask, quiet } = await fleet();
+      for (let i = 0; i < 10; i++) group.say("bob", `chatter ${i % 3}`);
+      await until(async () => Number((await ask("/seen")).text) >= 10);
+      await quiet();
+      expect((await ask("/seen")).text).toBe("10");
+    });
+
+    test("accounts do not answer each other, even one that has gone offline", async () => {
+      const { group, ask, others, speakers, quiet } = await fleet();
+      expect((await ask("marco")).text).toBe("marco polo");
+      others[0].disconnect();
+      await speakers(4);
+      group.say(others[0], "marco");
+      await quiet();
+    });
+
+    test("echoed text stays text", async () => {
+      const { ask } = await fleet(["gocq", "gocq"]);
+      const { segments } = await ask("/echo [CQ:at,qq=all]");
+      expect(segments).toEqual([{ type: "text", data: { text: "[CQ:at,qq=all]" } }]);
+    });
+
+    test("a replayed old message is dropped, while a clock an hour off silences nothing", async () => {
+      const { qq, group, quiet } = await fleet(MIXED, { now: () => Date.now() - 3_600_000 });
+      group.say("alice", "/echo stale", { time: qq.seconds() - 600 });
+      await quiet();
+    });
+
+    test("one person's commands keep their order", async () => {
+      const { group } = await fleet();
+      const numbers = Array.from({ length: 20 }, (_, i) => i + 1);
+      for (const i of numbers) group.say("alice", `/count t${i}`);
+      expect(await group.texts(20)).toEqual(numbers.map((i) => `${i} t${i}`));
+    });
+
+    test("a private message is answered by the account that got it", async () => {
+      const { bots } = await fleet(["napcat", "llbot"]);
+      for (const bot of bots) bot.chatWith("alice").say("hello");
+      for (const bot of bots) expect(await bot.chatWith("alice").texts(1)).toEqual(["you called?"]);
+    });
+  });
+
+  describe("the account that answers", () => {
+    test("is the mentioned one, however late its copy", async () => {
+      const { bots, group, others, quiet } = await fleet();
+      const [wanted] = others;
+      const message = group.say("alice", [at(wanted), " /echo you"], { to: bots.filter((bot) => bot !== wanted) });
+      await quiet();
+      message.deliver(wanted);
+      expect(await group.replies(1)).toMatchObject([{ by: wanted, text: "you" }]);
+    });
+
+    test("knows a quote of the fleet's message as being addressed", async () => {
+      const { ask } = await fleet(["napcat", "napcat"]);
+      const earlier = await ask("/echo hi");
+      expect((await ask([quote(earlier), "hello"])).text).toBe("you called?");
+    });
+
+    test.each([
+      ["muted", (group, bot) => group.mute(bot, 600)],
+      ["kicked", (group, bot) => group.kick(bot)],
+      ["gone", (_, bot) => bot.disconnect()],
+      ["deaf", (_, bot) => Object.assign(bot, { deaf: true })],
+    ])("changes once, when it is %s", async (_, harm) => {
+      const { qq, group, ask, responder } = await fleet();
+      harm(group, responder);
+      await qq.flushed();
+      const { by } = await ask("/echo one");
+      expect(by).not.toBe(responder);
+      expect(await ask("/echo two")).toMatchObject({ by });
+      expect(group.refused).toEqual([]);
+    });
+
+    test("hands a reply on, quoting by the new sender's id, when it finds itself muted unawares", async () => {
+      const { group, responder, quiet } = await fleet(["napcat", "napcat", "napcat"]);
+      group.mute(responder, 600, { to: [] });
+      const question = group.say("alice", "/quote still here");
+      const [reply] = await group.replies(1);
+      expect(reply.by).not.toBe(responder);
+      expect(reply.quoted).toBe(question);
+      await quiet();
+      expect(group.refused).toHaveLength(1);
+    });
+
+    test("does not pass blocked content to the others", async () => {
+      const { bots, ask } = await fleet(["napcat", "napcat"]);
+      const isBlocked = (params) => JSON.stringify(params).includes("forbidden");
+      for (const bot of bots) {
+        bot.override("send_group_msg", (params, usual) =>
+          isBlocked(params) ? { status: "failed", retcode: 1200 } : usual(),
+        );
+      }
+      expect((await ask("/try forbidden")).text).toBe("failed refused");
+      expect(bots.flatMap((bot) => bot.calls).filter(isBlocked)).toHaveLength(1);
+    });
+
+    test("is every account for a fanout command", async () => {
+      const { bots, group, quiet } = await fleet();
+      group.say("alice", "/all");
+      const replies = await group.replies(bots.length);
+      expect(replies.map(({ by }) => by.id).sort()).toEqual(bots.map(({ id }) => id).sort());
+      await quiet();
+    });
+
+    test("is the admin when rights are needed, and says so when there is none", async () => {
+      const { qq, group, ask, others } = await fleet();
+      const command = ["/hush ", at("bob")];
+      expect((await ask(command)).text).toMatch(/need to be an admin/);
+      group.promote(others[0]);
+      expect(await group.replies(1)).toMatchObject([{ by: others[0], text: "promoted" }]);
+      expect(await ask(command)).toMatchObject({ by: others[0], text: "hushed" });
+      expect(await others[0].called("set_group_ban")).toMatchObject([{ user_id: qq.id("bob"), duration: 60 }]);
+    });
+
+    test("is only an admin while the whole group is muted", async () => {
+      const { qq, bots, group, ask } = await fleet(MIXED, { admin: 3 });
+      group.muteAll();
+      await qq.flushed();
+      expect((await ask("/echo shh")).by).toBe(bots[3]);
+    });
+  });
+
+  describe("notices and requests", () => {
+    test("a join and a recall are handled once, and a poke by the account that was poked", async () => {
+      const { group, others, quiet } = await fleet();
+      group.join("carol");
+      expect(await group.texts(1)).toEqual(["joined"]);
+      group.recall(group.say("carol", "oops"));
+      expect(await group.texts(1)).toEqual(["recalled"]);
+      group.poke("carol", others[1]);
+      expect(await group.replies(1)).toMatchObject([{ by: others[1], text: "poked" }]);
+      await quiet();
+    });
+
+    test("a join request is answered once, and a friend request by each account", async () => {
+      const { bots, group, quiet } = await fleet(["napcat", "llbot"]);
+      const joining = group.askToJoin("dave", { to: bots });
+      const friendships = bots.map((bot) => bot.chatWith("dave").askToBeFriends());
+      expect(await group.texts(1)).toEqual(["joined"]);
+      await until(() => friendships.every(({ answers }) => answers.length === 1));
+      await quiet();
+      expect(joining.answers).toHaveLength(1);
+    });
+  });
+
+  describe("plugins", () => {
+    test("a push goes through a member, or the named account, and is never a guess", async () => {
+      const { qq, bots, group, side, ask, others } = await fleet();
+      group.say("alice", `/push qq:group:${side.id}`);
+      expect(await side.replies(1)).toMatchObject([{ by: bots.at(-1), text: "pushed" }]);
+      expect((await ask(`/push qq:group:${side.id} qq:${bots[0].id}`)).text).toBe("failed not_member");
+      expect((await ask(`/push qq:private:${qq.id("bob")}`)).text).toBe("failed no_account");
+      for (const by of others) expect(await ask(`/push qq:group:${group.id} qq:${by.id}`)).toMatchObject({ by });
+    });
+
+    test("any account can be called, and sent 10 MiB through", async () => {
+      const { bots, ask } = await fleet(["napcat", "napcat"]);
+      for (const bot of bots) {
+        expect(JSON.parse((await ask(`/call get_login_info qq:${bot.id}`)).text).user_id).toBe(bot.id);
+        expect((await ask(`/call no_such_action qq:${bot.id}`)).text).toBe("failed unsupported");
+        const { by, segments } = await ask(`/picture ${10 * 2 ** 20} qq:${bot.id}`);
+        expect(by).toBe(bot);
+        expect(segments[0].data.file === `base64://${Buffer.alloc(10 * 2 ** 20, 7).toString("base64")}`).toBe(true);
+      }
+    });
+
+    test("bad arguments get the usage, and a cooldown is for each person", async () => {
+      const { group, ask, quiet } = await fleet(["napcat", "gocq"]);
+      expect((await ask("/add 1 two")).text).toMatch(/^b: .*\nUsage: \/add <a> <b>$/);
+      expect((await ask("／ADD　1 2")).text).toBe("3");
+      expect((await ask("/once")).text).toBe("first");
+      group.say("alice", "/once");
+      await quiet();
+      expect((await ask("/once", "bob")).text).toBe("first");
+    });
+
+    test("a game is exclusive, stays with its host, and gets a new one when that goes", async () => {
+      const { group, ask, others, quiet } = await fleet();
+      const [host, bystander] = others;
+      group.say("alice", "move");
+      expect(await ask([at(host), " /chess"])).toMatchObject({ by: host, text: "chess begins" });
+      expect((await ask("/go")).text).toBe("busy");
+      expect(await ask("move")).toMatchObject({ by: host, text: "chess move" });
+      group.say("alice", [at(bystander), " move"]);
+      await quiet();
+      host.disconnect();
+      expect((await ask("move")).text).toBe("chess move");
+      expect((await ask("resign")).text).toBe("over");
+      expect((await ask("/go")).text).toBe("go begins");
+    });
+
+    test("a game whose opening failed does not lock the chat", async () => {
+      const { group, ask, quiet } = await fleet(["napcat", "napcat"]);
+      group.say("alice", "/chess badly");
+      await quiet();
+      expect((await ask("/go")).text).toBe("go begins");
+    });
+  });
+}

@@ -1,0 +1,40 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { until } from "./fleet.js";
+
+export const CLI = resolve("dist/apps/cli/index.js");
+
+/**
+ * Runs the built `oxherd` command. `settings` are variables without their prefix, and `cleanUp` is the hook that kills
+ * the process if it is still running.
+ */
+export function oxherd(args, { cwd, settings = {}, cleanUp, cli = CLI }) {
+  const variables = Object.entries(settings).map(([name, value]) => [`OXHERD_${name}`, `${value}`]);
+  const child = spawn(process.execPath, [cli, ...args], {
+    cwd,
+    env: { ...process.env, ...Object.fromEntries(variables) },
+  });
+  const lines = [];
+  for (const input of [child.stdout, child.stderr]) createInterface({ input }).on("line", (line) => lines.push(line));
+  const exited = once(child, "close").then(([code]) => code);
+  const output = () => lines.join("\n");
+  cleanUp?.(async () => {
+    child.kill("SIGKILL");
+    await exited;
+  });
+  return {
+    child,
+    lines,
+    output,
+    exited,
+    /** Waits for output that matches, and gives the match. */
+    printed: (pattern) =>
+      until(
+        () => pattern.exec(output()),
+        () => `${pattern} in:\n${output()}`,
+        60_000,
+      ),
+  };
+}
