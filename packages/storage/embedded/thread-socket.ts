@@ -17,7 +17,9 @@ export class ThreadSocket extends Duplex {
     this.#reachThread = reachThread;
   }
 
+  // `pg` calls these on every socket.
   setNoDelay(): void {}
+  ref(): void {}
 
   connect(): void {
     this.#reachThread().then(
