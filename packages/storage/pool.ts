@@ -54,6 +54,8 @@ export class ConnectionPool {
       max: Number.POSITIVE_INFINITY,
       connectionTimeoutMillis: settings.pgAcquireTimeoutSec * 1000,
     });
+    // A connection can break between the pool's listener and the lease's, and an unheard error ends the process.
+    this.#clients.on("connect", (client) => client.on("error", () => {}));
     this.#clients.on("error", (error) => this.#log.debug(`An idle database connection was lost: ${reasonOf(error)}.`));
   }
 

@@ -15,7 +15,7 @@ let fatal: string | undefined;
 const db = await PGlite.create(workerData as string, {
   startParams: [...PGlite.defaultStartParams, ...TUNING.flatMap((setting) => ["-c", setting])],
   onStderr(line) {
-    if (/^(FATAL|PANIC):/.test(line)) fatal ??= line;
+    if (/^(FATAL|PANIC|postgres):/.test(line)) fatal ??= line;
     return false;
   },
 }).catch((error) => {
