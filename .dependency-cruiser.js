@@ -1,6 +1,7 @@
 /** Imports point down this list. Folders on one line are peers, which may use each other but not in a circle. */
 const LAYERS = [
   ["apps/cli"],
+  ["apps/supervisor"],
   ["apps/simulate", "apps/testing"],
   ["apps/hub"],
   ["apps/worker"],

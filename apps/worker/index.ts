@@ -1,1 +1,3 @@
-export { type Running, startUnified } from "./unified.ts";
+export { startWorker } from "./clustered.ts";
+export { startUp } from "./startup.ts";
+export { startUnified } from "./unified.ts";

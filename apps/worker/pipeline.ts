@@ -1,14 +1,18 @@
-import { Accounts } from "#accounts";
+import { Accounts, AccountsReplica } from "#accounts";
 import type { Settings } from "#config";
 import type { Coordination } from "#coordination";
 import { Gate, Responders } from "#gate";
-import { Host } from "#host";
+import { Host, type Plan } from "#host";
 import { Lanes, Overload } from "#lanes";
 import { OneBotServer } from "#onebot";
-import { Outbound, SendQueues } from "#outbound";
+import { Outbound, Routes, SendQueues } from "#outbound";
 import type { Storage } from "#storage";
 import type { Instruments } from "#telemetry";
 import { endsWithin } from "#time";
+
+const HAND_OVER_MS = 1000;
+
+export type Pipeline = ReturnType<typeof wirePipeline>;
 
 /** Wires the path of a message: socket → adapter → gate → dispatch → handler → outbound → adapter. */
 export function wirePipeline(
@@ -18,32 +22,37 @@ export function wirePipeline(
 ) {
   const { clock, log, metrics } = instruments;
   const accounts = new Accounts(clock, settings.fleetAccounts);
+  const replica = new AccountsReplica(accounts, coordination, clock);
   const responders = new Responders(accounts, metrics);
   const overload = new Overload(settings, instruments);
-  let stopping = false;
 
   // A client's frame becomes one account's copy of an event.
-  const onebot = new OneBotServer(
-    settings,
-    { accounts, onEvent: (copy, at) => (stopping ? metrics.dropped("stopping").add() : gate.hear(copy, at)) },
-    instruments,
-  );
+  const onebot = new OneBotServer(settings, { accounts, onEvent: (copy, at) => gate.hear(copy, at) }, instruments);
 
   // The gate makes one delivery of all the copies, for an account that can answer.
-  const gate = new Gate(
-    { accounts, responders, handlers: { plan: (event) => host.plan(event), handle: (chosen) => host.handle(chosen) } },
+  const gate: Gate<Plan> = new Gate(
+    {
+      accounts,
+      responders,
+      coordination,
+      handlers: { plan: (event) => host.plan(event), handle: (delivery) => host.handle(delivery) },
+    },
     instruments,
   );
 
   // Dispatch selects the matchers, and their handlers run in lanes.
   const lanes = new Lanes(settings, overload, instruments);
 
-  // What they send goes to an account that can speak, and waits in its paced queue.
+  // What they send goes to an account that can speak, on whichever worker, and waits in its paced queue.
   const queues = new SendQueues(settings, { accounts, overload }, instruments);
-  const outbound = new Outbound({ accounts, queues, responderOf: (group) => responders.of(group) }, instruments);
+  const routes = new Routes({ accounts, queues, coordination }, instruments);
+  const outbound = new Outbound(
+    { accounts, queues: routes, responderOf: (group) => responders.of(group) },
+    instruments,
+  );
 
   const host: Host = new Host(
-    { settings, accounts, coordination, responders, lanes, overload, outbound, storage },
+    { settings, accounts, coordination, gate, responders, lanes, overload, outbound, storage },
     instruments,
   );
 
@@ -55,14 +64,15 @@ export function wirePipeline(
   };
   resize();
   storage.budget.onChange(resize);
-  accounts.onChange((change) => change.type === "presence" && resize());
+  accounts.onChange(({ type }) => (type === "presence" || type === "connected") && resize());
   metrics.gauge("accounts_online", "Accounts that are online", () => accounts.onlineCount);
 
-  /** Takes no more events, and keeps the sockets open while handlers end and their sends leave. */
+  /** Starts no more handlers, and keeps the sockets open while the running ones end and their sends leave. */
   async function stop(): Promise<void> {
-    stopping = true;
-    gate.close();
-    const finished = host.close().then(() => queues.idle());
+    const finished = gate
+      .stop()
+      .then(() => host.close())
+      .then(() => routes.idle());
     if (!(await endsWithin(clock, settings.shutdownTimeoutSec * 1000, finished))) {
       log.warn(`Work was still running after ${settings.shutdownTimeoutSec} s and is cut off`);
     }
@@ -70,7 +80,9 @@ export function wirePipeline(
     queues.close();
     overload.close();
     await onebot.close();
+    await endsWithin(clock, HAND_OVER_MS, gate.handedOver());
+    gate.close();
   }
 
-  return { onebot, host, stop };
+  return { accounts, replica, onebot, routes, host, stop };
 }

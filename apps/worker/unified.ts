@@ -4,37 +4,15 @@ import { localCoordination } from "#coordination";
 import { openStorage } from "#storage";
 import type { Instruments } from "#telemetry";
 import { wirePipeline } from "./pipeline.ts";
-
-export interface Running {
-  readonly port: number;
-  readonly adminPort: number;
-  stop(): Promise<void>;
-}
+import { startUp } from "./startup.ts";
 
 /** The whole fleet in one process: a worker with local coordination, and the admin API. */
-export async function startUnified(
-  { settings, plugins }: Pick<Project, "settings" | "plugins">,
-  instruments: Instruments,
-): Promise<Running> {
-  const stops: (() => Promise<void>)[] = [];
-  let ready = false;
-  const stop = async () => {
-    ready = false;
-    for (const step of stops.splice(0).reverse()) await step();
-  };
-  try {
+export function startUnified({ settings, plugins }: Pick<Project, "settings" | "plugins">, instruments: Instruments) {
+  return startUp(async (onStop) => {
     const storage = await openStorage(settings, instruments);
-    stops.push(() => storage.close());
+    onStop(() => storage.close());
 
-    const pipeline = wirePipeline(
-      settings,
-      { storage, coordination: localCoordination(instruments.clock) },
-      instruments,
-    );
-    stops.push(pipeline.stop);
-    for (const plugin of plugins) await pipeline.host.load(plugin);
-    const { port } = await pipeline.onebot.listen();
-
+    let ready = false;
     const admin = await serveAdmin(
       {
         host: settings.adminHost,
@@ -44,12 +22,18 @@ export async function startUnified(
       { isReady: () => ready },
       instruments,
     );
-    // Closed last, so that its probes tell of the stop.
-    stops.unshift(admin.close);
+    onStop(admin.close);
+
+    const coordination = localCoordination(instruments.clock);
+    const pipeline = wirePipeline(settings, { storage, coordination }, instruments);
+    onStop(pipeline.stop);
+    for (const plugin of plugins) await pipeline.host.load(plugin);
+    const { port } = await pipeline.onebot.listen();
+
     ready = true;
-    return { port, adminPort: admin.port, stop };
-  } catch (error) {
-    await stop();
-    throw error;
-  }
+    onStop(() => {
+      ready = false;
+    });
+    return { port, adminPort: admin.port };
+  });
 }

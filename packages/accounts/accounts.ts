@@ -1,27 +1,8 @@
 import type { AccountId, ChatId, Role, UserId } from "#chat";
+import type { PeerId } from "#coordination";
 import type { Cancel, Clock } from "#time";
+import type { AccountChange } from "./change.ts";
 import type { Link } from "./link.ts";
-
-/** A fact about an account. These are all that changes `Accounts`. */
-export type AccountChange = { readonly account: AccountId } & (
-  | { readonly type: "presence"; readonly online: boolean }
-  /** Every group that it is in. */
-  | { readonly type: "groups"; readonly chats: readonly ChatId[] }
-  /** It is in this group. What is left out stays as it was. */
-  | {
-      readonly type: "standing";
-      readonly chat: ChatId;
-      readonly role?: Role;
-      /** Zero lifts a mute. */
-      readonly mutedForMs?: number;
-      readonly allMuted?: boolean;
-    }
-  | { readonly type: "left"; readonly chat: ChatId }
-  /** The platform keeps refusing its messages, so it sends none for a while. */
-  | { readonly type: "rest"; readonly forMs: number }
-  /** It is now the account that answers in this group. */
-  | { readonly type: "responds"; readonly chat: ChatId }
-);
 
 /** Why an account cannot speak in a chat. */
 export type Silence = "offline" | "not_member" | "muted" | "resting";
@@ -35,12 +16,21 @@ interface Standing {
 interface Account {
   online: boolean;
   link: Link | undefined;
+  /** The other worker that has or last had its connection. */
+  home: PeerId | undefined;
+  epoch: number;
+  /** On its way to another worker, during which it counts as online. */
+  moving: boolean;
   restsUntil: number;
   /** How many groups it is the responder of. */
   load: number;
   readonly groups: Map<ChatId, Standing>;
 }
 
+/** `origin` is the other worker that a change came from. */
+type Listener = (change: AccountChange, origin: PeerId | undefined) => void;
+
+const PLAIN: Standing = { role: "member", mutedUntil: 0, allMuted: false };
 const NOBODY: ReadonlySet<AccountId> = new Set();
 
 /** Who belongs to the fleet, and where each account is online, a member, an admin or muted. */
@@ -49,8 +39,8 @@ export class Accounts {
   readonly #accounts = new Map<AccountId, Account>();
   readonly #members = new Map<ChatId, Set<AccountId>>();
   readonly #responders = new Map<ChatId, AccountId>();
-  readonly #listeners = new Set<(change: AccountChange) => void>();
-  #online = 0;
+  readonly #listeners = new Set<Listener>();
+  readonly #onlineHere = new Set<AccountId>();
 
   /** `listed` are accounts that belong to the fleet even if they never connect. */
   constructor(clock: Clock, listed: readonly AccountId[] = []) {
@@ -58,14 +48,18 @@ export class Accounts {
     for (const id of listed) this.#account(id);
   }
 
+  /** How many are online through this process. */
   get onlineCount(): number {
-    return this.#online;
+    return this.#onlineHere.size;
   }
 
   /** Makes `link` the way to the account. Undoing it takes the account offline, unless a newer link has won. */
   attach(id: AccountId, link: Link): Cancel {
     const account = this.#account(id);
     account.link = link;
+    // Later than any that is known here, whatever the machines' clocks say. The fraction breaks ties.
+    const epoch = Math.max(this.#clock.wall(), account.epoch + 1) + Math.random();
+    this.apply({ type: "connected", account: id, epoch, online: true });
     return () => {
       if (account.link !== link) return;
       account.link = undefined;
@@ -73,19 +67,35 @@ export class Accounts {
     };
   }
 
-  apply(change: AccountChange): void {
+  /** Keeps an account online while it has no connection, until the result is called. */
+  holdOnline(id: AccountId): Cancel {
+    const account = this.#account(id);
+    account.moving = true;
+    return () => {
+      account.moving = false;
+      if (!account.link) this.apply({ type: "presence", account: id, online: false });
+    };
+  }
+
+  apply(change: AccountChange, origin?: PeerId): void {
     const id = change.account;
     const account = this.#account(id);
     switch (change.type) {
+      case "connected":
+        if (change.epoch < account.epoch) return;
+        this.#rehome(id, account, change.epoch, origin);
+        break;
+      // For these two, a worker that has lost the account to another no longer speaks for it.
       case "presence":
-        if (account.online === change.online) return;
+        if (origin !== account.home || account.online === change.online || (account.moving && !origin)) return;
         account.online = change.online;
-        this.#online += change.online ? 1 : -1;
+        this.#recount(id, account);
         break;
       case "groups": {
+        if (origin !== account.home) return;
         const chats = new Set(change.chats);
         for (const chat of account.groups.keys()) if (!chats.has(chat)) this.#leave(id, chat);
-        for (const chat of chats) this.#join(id, chat);
+        for (const chat of chats) Object.assign(this.#join(id, chat), change.reset && PLAIN);
         break;
       }
       case "standing": {
@@ -106,11 +116,30 @@ export class Accounts {
         this.#responders.set(change.chat, id);
         account.load++;
     }
-    for (const listener of this.#listeners) listener(change);
+    for (const listener of this.#listeners) listener(change, origin);
+    if (change.type === "connected") this.apply({ type: "presence", account: id, online: change.online }, origin);
+  }
+
+  /** Changes that bring another worker's knowledge of the account up to date. */
+  describe(id: AccountId): AccountChange[] {
+    const { epoch, online, groups, restsUntil } = this.#account(id);
+    const left = (until: number) => Math.max(0, until - this.#clock.now());
+    const changes: AccountChange[] = [
+      { type: "connected", account: id, epoch, online },
+      { type: "groups", account: id, chats: [...groups.keys()], reset: true },
+    ];
+    if (this.isResting(id)) changes.push({ type: "rest", account: id, forMs: left(restsUntil) });
+    for (const [chat, { role, allMuted, mutedUntil }] of groups) {
+      if (role !== "member" || allMuted || this.#isAhead(mutedUntil)) {
+        changes.push({ type: "standing", account: id, chat, role, allMuted, mutedForMs: left(mutedUntil) });
+      }
+      if (this.#responders.get(chat) === id) changes.push({ type: "responds", account: id, chat });
+    }
+    return changes;
   }
 
   /** Listeners hear of a change after it has taken effect. */
-  onChange(listener: (change: AccountChange) => void): Cancel {
+  onChange(listener: Listener): Cancel {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }
@@ -126,6 +155,25 @@ export class Accounts {
 
   online(): AccountId[] {
     return [...this.#accounts.keys()].filter((id) => this.isOnline(id));
+  }
+
+  /** Every account that has connected to some worker. */
+  known(): AccountId[] {
+    return [...this.#accounts].flatMap(([id, { epoch }]) => (epoch > 0 ? [id] : []));
+  }
+
+  /** The worker that has or last had the account, unless that is this one. */
+  homeOf(id: AccountId): PeerId | undefined {
+    return this.#accounts.get(id)?.home;
+  }
+
+  groupsOf(id: AccountId): ChatId[] {
+    return [...(this.#accounts.get(id)?.groups.keys() ?? [])];
+  }
+
+  /** Every group that has a fleet account, with those accounts. */
+  groups(): ReadonlyMap<ChatId, ReadonlySet<AccountId>> {
+    return this.#members;
   }
 
   linkOf(id: AccountId): Link | undefined {
@@ -173,15 +221,38 @@ export class Accounts {
   #account(id: AccountId): Account {
     let account = this.#accounts.get(id);
     if (!account) {
-      account = { online: false, link: undefined, restsUntil: 0, load: 0, groups: new Map() };
+      account = {
+        online: false,
+        link: undefined,
+        home: undefined,
+        epoch: 0,
+        moving: false,
+        restsUntil: 0,
+        load: 0,
+        groups: new Map(),
+      };
       this.#accounts.set(id, account);
     }
     return account;
   }
 
+  #rehome(id: AccountId, account: Account, epoch: number, home: PeerId | undefined): void {
+    Object.assign(account, { epoch, home });
+    this.#recount(id, account);
+    if (home === undefined) return;
+    const older = account.link;
+    account.link = undefined;
+    older?.close();
+  }
+
+  #recount(id: AccountId, { online, home }: Account): void {
+    if (online && home === undefined) this.#onlineHere.add(id);
+    else this.#onlineHere.delete(id);
+  }
+
   #join(id: AccountId, chat: ChatId): Standing {
     const { groups } = this.#account(id);
-    const standing = groups.get(chat) ?? { role: "member", mutedUntil: 0, allMuted: false };
+    const standing = groups.get(chat) ?? { ...PLAIN };
     groups.set(chat, standing);
     this.#members.set(chat, (this.#members.get(chat) ?? new Set<AccountId>()).add(id));
     return standing;

@@ -1,3 +1,4 @@
-export { type AccountChange, Accounts, type Silence } from "./accounts.ts";
+export { Accounts, type Silence } from "./accounts.ts";
 export type { Link, Pacing } from "./link.ts";
+export { AccountsReplica } from "./replica.ts";
 export { accountSettings } from "./settings.ts";

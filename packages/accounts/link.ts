@@ -11,4 +11,6 @@ export interface Link {
   pacingOf(action: Action<"raw">): Pacing;
   /** Asks the platform whether the account is online, a member and unmuted, and records it. Never rejects. */
   recheck(chat: ChatId): Promise<void>;
+  /** Ends the connection in good order. A client that dials in will dial again. */
+  close(): void;
 }

@@ -53,7 +53,9 @@ export type ActionErrorCode =
   | "not_member"
   | "resting"
   | "queue_full"
-  | "no_account";
+  | "no_account"
+  /** Another worker has answered the message. */
+  | "handled_elsewhere";
 
 /** Tell these apart by `code`: a plugin may hold another copy of this class. */
 export class ActionError extends Error {

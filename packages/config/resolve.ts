@@ -52,5 +52,11 @@ export function warningsAbout(env: NodeJS.ProcessEnv): string[] {
 export function secretsIn(settings: Settings): string[] {
   return Object.entries(settings)
     .filter((entry): entry is [string, string] => isSecret(entry[0]) && typeof entry[1] === "string")
-    .map(([key, value]) => (key.endsWith("Url") ? (URL.parse(value)?.password ?? "") : value));
+    .flatMap(([key, value]) => (key.endsWith("Url") ? value.split(",").map(secretOfUrl) : value));
+}
+
+/** A NATS URL carries a token where the user would be. */
+function secretOfUrl(text: string): string {
+  const url = URL.parse(text.trim());
+  return url?.password || (/^(nats|tls):$/.test(url?.protocol ?? "") && url?.username) || "";
 }

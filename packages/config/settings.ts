@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { accountSettings } from "#accounts";
 import { adminSettings } from "#admin";
+import { clusterSettings } from "#cluster";
 import { dispatchSettings } from "#dispatch";
 import { laneSettings } from "#lanes";
 import { onebotSettings } from "#onebot";
@@ -17,6 +18,14 @@ const processSettings = {
     .describe("How long a stop waits for running handlers and queued sends."),
 };
 
+const shardSettings = {
+  shard: z
+    .string()
+    .regex(/^[\w.-]{1,64}$/, "Use up to 64 letters, digits, dots, dashes and underscores")
+    .optional()
+    .describe("A worker's name, to which accounts stay assigned across restarts. Unset: its host name and port."),
+};
+
 /** Every setting, under its heading in the docs. */
 export const SECTIONS = {
   Process: processSettings,
@@ -25,6 +34,7 @@ export const SECTIONS = {
   Lanes: laneSettings,
   Sending: outboundSettings,
   Storage: storageSettings,
+  Cluster: { ...clusterSettings, ...shardSettings },
   "Admin API": adminSettings,
 };
 

@@ -1,5 +1,6 @@
 import type { Clock } from "#time";
 import { ExpiringMap } from "./expiring-map.ts";
+import { CallError, type Calls, type Peers } from "./peers.ts";
 import type { Claims, Coordination } from "./port.ts";
 
 const MAX_CLAIMS = 200_000;
@@ -32,7 +33,27 @@ class LocalClaims implements Claims {
   }
 }
 
+const nothing = () => {};
+
+const ALONE: Peers = {
+  self: "local",
+  connected: true,
+  workers: () => [ALONE.self],
+  isLive: (worker) => worker === ALONE.self,
+  isDraining: () => false,
+  clockOffset: () => 0,
+  onChange: () => nothing,
+};
+
+const NOBODY_TO_CALL: Calls = {
+  channel: () => ({ send: nothing, broadcast: nothing, listen: () => nothing }),
+  procedure: () => ({
+    call: (to) => Promise.reject(new CallError("unreachable", `There is no worker ${to}.`)),
+    serve: () => nothing,
+  }),
+};
+
 /** Coordination for a fleet that is one process. */
 export function localCoordination(clock: Clock): Coordination {
-  return { claims: new LocalClaims(clock) };
+  return { peers: ALONE, calls: NOBODY_TO_CALL, events: { claim: () => true }, claims: new LocalClaims(clock) };
 }

@@ -2,6 +2,8 @@ import type { AccountId, ChatEvent, MessageId } from "#chat";
 
 /** All that the gate knows of the handlers that an event selects. */
 export interface Policy {
+  /** One of them is neither passive nor fanout. */
+  readonly active: boolean;
   /** One of them is for every account. */
   readonly fanout: boolean;
   /** One of them needs an account with admin rights. */
@@ -25,7 +27,11 @@ export interface Delivery<Plan extends Policy> {
   /** True for a fanout delivery to an account other than the one chosen to answer. */
   readonly extra: boolean;
   readonly receivedAt: number;
-  readonly copies: { idOf(account: AccountId): MessageId | undefined };
+  readonly sighting: {
+    readonly fingerprint: string;
+    readonly occurrence: number;
+    idOf(account: AccountId): MessageId | undefined;
+  };
 }
 
 export interface Handlers<Plan extends Policy> {

@@ -1,4 +1,5 @@
 import { Accounts } from "#accounts";
+import { localCoordination } from "#coordination";
 import { Gate, Responders } from "#gate";
 import { testInstruments } from "../../test/support/instruments.ts";
 
@@ -34,10 +35,13 @@ export function openGate() {
   responders.assign(GROUP, A);
   const deliveries = [];
   const handlers = {
-    plan: ({ text }) => ({ fanout: text === "/all", admin: text === "/kick" }),
+    plan: ({ text }) => ({ active: true, fanout: text === "/all", admin: text === "/kick" }),
     handle: (delivery) => deliveries.push(delivery),
   };
-  const gate = new Gate({ accounts, responders, handlers }, instruments);
+  const gate = new Gate(
+    { accounts, responders, handlers, coordination: localCoordination(instruments.clock) },
+    instruments,
+  );
   return {
     ...instruments,
     accounts,

@@ -10,7 +10,7 @@ describe("the responder", () => {
     hear(hi(C), hi(B));
     expect(deliveries).toEqual([]);
     hear(hi(A));
-    expect(deliveries[0].copies.idOf(B)).toBe(hi(B).id);
+    expect(deliveries[0].sighting.idOf(B)).toBe(hi(B).id);
     expect(handled()).toEqual([`${A} all hi`]);
   });
 
@@ -56,10 +56,10 @@ describe("the responder", () => {
     expect(handled()).toEqual([`${A} passive hi`]);
   });
 
-  test("closing delivers what waits", () => {
+  test("closing delivers what waits", async () => {
     const { hear, handled, gate } = openGate();
     hear(message("hi")(B));
-    gate.close();
+    await gate.stop();
     expect(handled()).toEqual([`${B} all hi`]);
   });
 });

@@ -1,209 +1,99 @@
-import Denque from "denque";
 import type { Accounts } from "#accounts";
-import { type AccountId, type ChatEvent, type ChatId, isGroup } from "#chat";
+import { type ChatEvent, isGroup } from "#chat";
+import type { Coordination, Peers } from "#coordination";
 import type { Instruments, Tally } from "#telemetry";
-import { DelayLine } from "#time";
-import { addresseeOf, isFleetsOwn } from "./addressee.ts";
-import type { Handlers, Part, Policy } from "./delivery.ts";
+import type { Clock } from "#time";
+import { Chooser } from "./chooser.ts";
+import { Claiming } from "./claiming.ts";
+import type { Delivery, Handlers, Policy } from "./delivery.ts";
+import { type Forward, STANDBY_MS } from "./forwarding.ts";
+import { Holders } from "./holders.ts";
+import { Intake } from "./intake.ts";
+import { Outage } from "./outage.ts";
 import type { Responders } from "./responders.ts";
-import { MAX_SIGHTINGS, type Sighting, Sightings } from "./sightings.ts";
+import { Standby } from "./standby.ts";
 
-/** How long other copies wait for that of the account which should answer. */
-const PATIENCE_MS = 250;
-
-/** An event that the gate is not done with. */
-interface Case<Plan> {
-  readonly sighting: Sighting<Case<Plan>>;
-  readonly addressee: AccountId | undefined;
-  /** `waiting` for its turn or a copy; `observed` by passive handlers only; `answered`, and open for fanout. */
-  stage: "waiting" | "observed" | "answered";
-  overdue: boolean;
-  /** The copies in hand while it waits. */
-  copies: ChatEvent[];
-  plan: Plan | undefined;
+interface Ports<Plan extends Policy> {
+  readonly accounts: Accounts;
+  readonly responders: Responders;
+  readonly coordination: Coordination;
+  readonly handlers: Handlers<Plan>;
 }
 
-/** Turns the copies of each event into one delivery, for an account that heard it and can answer. */
+/** Has each event handled once by the fleet: copy → its chat's holder → the choice of account → claim → handlers. */
 export class Gate<Plan extends Policy> {
-  readonly #accounts: Accounts;
-  readonly #responders: Responders;
-  readonly #handlers: Handlers<Plan>;
-  readonly #sightings: Sightings<Case<Plan>>;
-  /** For each chat whose oldest event is waiting: it and those behind it, so that they are delivered in order. */
-  readonly #lines = new Map<ChatId, Denque<Case<Plan>>>();
-  readonly #patience: DelayLine<Case<Plan>>;
+  readonly #peers: Peers;
+  readonly #clock: Clock;
+  readonly #holders: Holders;
+  readonly #outage: Outage;
+  readonly #standby: Standby;
+  readonly #intake: Intake;
+  readonly #chooser: Chooser<Plan>;
+  readonly #claiming: Claiming<Plan>;
   readonly #dropped: (reason: string) => Tally;
-  readonly #groupMessages: Tally;
-  readonly #otherEvents: (kind: string) => Tally;
+  #serial = 0;
+  #stopped = false;
 
-  constructor(
-    ports: { accounts: Accounts; responders: Responders; handlers: Handlers<Plan> },
-    { clock, metrics }: Instruments,
-  ) {
-    this.#accounts = ports.accounts;
-    this.#responders = ports.responders;
-    this.#handlers = ports.handlers;
-    this.#sightings = new Sightings(clock);
-    this.#patience = new DelayLine(clock, { delayMs: PATIENCE_MS, limit: MAX_SIGHTINGS }, (waiting) => {
-      // Timers run before sockets are read: after a stall, the copy may be there already.
-      if (waiting.stage === "waiting") setImmediate(() => this.#giveUpOn(waiting));
-    });
-    this.#dropped = metrics.dropped;
-    this.#groupMessages = metrics.counter("group_messages_total", "Group messages, each once however many heard it");
-    this.#otherEvents = metrics.counterBy("other_events_total", "Private messages, notices and requests", "kind");
+  constructor({ accounts, responders, coordination, handlers }: Ports<Plan>, instruments: Instruments) {
+    this.#peers = coordination.peers;
+    this.#clock = instruments.clock;
+    this.#dropped = instruments.metrics.dropped;
+    // These two come first, so that the rest see their answers after a change among the peers.
+    this.#holders = new Holders(accounts, coordination.peers);
+    this.#outage = new Outage(accounts, coordination.peers);
+    this.#standby = new Standby(coordination, (forward) => this.#replay(forward), instruments);
+
+    const claiming = new Claiming(coordination, this.#outage, handlers);
+    const claimed = { plan: (event: ChatEvent) => handlers.plan(event), handle: claiming.handle.bind(claiming) };
+    const chooser = new Chooser({ accounts, responders, handlers: claimed }, instruments);
+    const settledBefore = () => Math.min(chooser.waitingSince(), claiming.waitingSince());
+    this.#intake = new Intake(coordination, { hear: chooser.hear.bind(chooser), settledBefore }, instruments);
+    this.#chooser = chooser;
+    this.#claiming = claiming;
   }
 
+  /** Takes a copy from one of this process's accounts. */
   hear(copy: ChatEvent, receivedAt: number): void {
-    this.#responders.heard(copy.account);
-    const sighting = this.#sightings.record(copy, receivedAt);
-    if (typeof sighting === "string") this.#dropped(`${sighting}_copy`).add();
-    else if (sighting.heardBy.length === 1) this.#open(sighting, copy);
-    else if (sighting.state) this.#resume(sighting.state, copy);
+    this.#route(copy, receivedAt, ++this.#serial);
   }
 
-  /** Delivers what is waiting with the copies in hand. */
+  /** Passive handlers run with no claim, so that chatter costs no round trip. They need this one before they speak. */
+  claimForPassives(delivery: Delivery<Plan>): true | Promise<boolean> {
+    return this.#claiming.claim(delivery, "passive");
+  }
+
+  /** Delivers what is waiting, and nothing after it. Copies for other holders are still passed on. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    this.#intake.refuse();
+    this.#chooser.close();
+    await this.#claiming.idle();
+  }
+
+  /** Resolves when other holders have confirmed all that they were sent. */
+  handedOver(): Promise<void> {
+    return this.#standby.emptied();
+  }
+
   close(): void {
-    for (const line of this.#lines.values()) for (const waiting of line.toArray()) this.#giveUpOn(waiting);
-    this.#patience.flush();
-    this.#sightings.close();
+    this.#intake.close();
+    this.#standby.close();
   }
 
-  #open(sighting: Sighting<Case<Plan>>, copy: ChatEvent): void {
-    const counter = copy.kind === "message" && isGroup(copy.chat) ? this.#groupMessages : this.#otherEvents(copy.kind);
-    counter.add();
-    if (isFleetsOwn(copy, this.#accounts)) {
-      this.#dropped("fleet_sender").add();
-      return;
-    }
+  #route(copy: ChatEvent, receivedAt: number, serial: number): void {
+    const { self, connected } = this.#peers;
+    let holder: string | undefined = self;
+    if (isGroup(copy.chat))
+      holder = connected ? this.#holders.of(copy.chat) : this.#outage.goesOn(copy) ? self : undefined;
 
-    const addressee = addresseeOf(copy, this.#accounts);
-    const opened: Case<Plan> = {
-      sighting,
-      addressee,
-      stage: "waiting",
-      overdue: false,
-      copies: [copy],
-      plan: undefined,
-    };
-    sighting.state = opened;
-    const line = this.#lines.get(copy.chat);
-    if (!line && this.#decide(opened)) return;
-    if (line) line.push(opened);
-    else this.#lines.set(copy.chat, new Denque([opened]));
-    this.#patience.push(opened, sighting.firstHeardAt);
+    if (holder === self && this.#stopped) this.#dropped("stopping").add();
+    else if (holder === self) this.#chooser.hear(copy, receivedAt);
+    else if (this.#outage.leavesOut(copy)) this.#dropped("joined_in_outage").add();
+    else this.#standby.add(holder, { serial, receivedAt, copy });
   }
 
-  #resume(open: Case<Plan>, copy: ChatEvent): void {
-    if (open.stage === "waiting") {
-      open.copies.push(copy);
-      this.#advance(copy.chat);
-    } else if (open.stage === "answered") {
-      if (this.#canAnswer(copy)) this.#deliver(open, copy, "fanout", true);
-    } else if (this.#mayAnswerLate(open, copy)) {
-      open.plan = this.#handlers.plan(copy);
-      this.#answer(open, copy, "active");
-    }
+  #replay({ copy, receivedAt, serial }: Forward): void {
+    if (this.#clock.now() - receivedAt > STANDBY_MS) this.#dropped("standby_expired").add();
+    else this.#route(copy, receivedAt, serial);
   }
-
-  #giveUpOn(waiting: Case<Plan>): void {
-    waiting.overdue = true;
-    this.#advance(waiting.sighting.chat);
-  }
-
-  #advance(chat: ChatId): void {
-    const line = this.#lines.get(chat);
-    if (!line) return;
-    for (let first = line.peekFront(); first; first = line.peekFront()) {
-      if (!this.#decide(first)) return;
-      line.shift();
-    }
-    this.#lines.delete(chat);
-  }
-
-  /** Delivers a waiting event, or returns false if it should wait on. */
-  #decide(waiting: Case<Plan>): boolean {
-    const { addressee, overdue } = waiting;
-    const { chat } = waiting.sighting;
-    const expected = addressee ?? this.#responders.of(chat);
-    let copy = copyOf(waiting, expected);
-    if (!copy && expected && !overdue && this.#accounts.isOnline(expected)) return false;
-    if (!copy && !addressee) copy = this.#takeOver(waiting, expected);
-    if (!copy || !this.#canAnswer(copy)) return this.#observe(waiting);
-
-    waiting.plan = this.#handlers.plan(copy);
-    if (waiting.plan.admin && !addressee && !this.#accounts.isAdmin(copy.account, chat)) {
-      const admins = [...this.#accounts.members(chat)].filter((id) => this.#accounts.isAdmin(id, chat));
-      // With no admin to wait for, the responder goes on and says so.
-      if (this.#responders.best(chat, admins)) {
-        const heard = admins.filter((id) => copyOf(waiting, id));
-        copy = copyOf(waiting, this.#responders.best(chat, heard));
-        if (!copy) return overdue && this.#observe(waiting);
-        waiting.plan = this.#handlers.plan(copy);
-      }
-    }
-    this.#answer(waiting, copy, "all");
-    return true;
-  }
-
-  /** The responder's copy did not come, or nobody can speak: an account that heard the event takes the chat. */
-  #takeOver(waiting: Case<Plan>, absent: AccountId | undefined): ChatEvent | undefined {
-    const { chat, heardBy, isMessage } = waiting.sighting;
-    const next = this.#responders.best(chat, heardBy);
-    // Clients differ in which notices they report, so missing one is no sign of deafness.
-    if (!isMessage) return copyOf(waiting, next) ?? waiting.copies[0];
-    if (absent) this.#responders.missed(absent);
-    if (next) this.#responders.assign(chat, next);
-    return copyOf(waiting, next);
-  }
-
-  /** Only a group message needs a voice. A muted account still handles the notice of its own mute. */
-  #canAnswer(copy: ChatEvent): boolean {
-    return copy.kind !== "message" || !this.#accounts.silence(copy.account, copy.chat) || !isGroup(copy.chat);
-  }
-
-  #mayAnswerLate(observed: Case<Plan>, copy: ChatEvent): boolean {
-    if (!this.#canAnswer(copy)) return false;
-    if (observed.addressee) return copy.account === observed.addressee;
-    return !observed.plan?.admin || this.#accounts.isAdmin(copy.account, copy.chat);
-  }
-
-  /** Lets passive handlers see an event that nobody can answer yet, and lets its chat go on. */
-  #observe(waiting: Case<Plan>): true {
-    const [copy] = waiting.copies as [ChatEvent];
-    waiting.stage = "observed";
-    waiting.copies = [];
-    waiting.plan ??= this.#handlers.plan(copy);
-    this.#deliver(waiting, copy, "passive", false);
-    return true;
-  }
-
-  #answer(open: Case<Plan>, copy: ChatEvent, part: Part): void {
-    const others = open.copies;
-    const forEveryone = open.plan?.fanout && !open.addressee;
-    open.stage = "answered";
-    if (forEveryone) open.copies = [];
-    else open.sighting.state = undefined;
-
-    this.#deliver(open, copy, part, false);
-    if (open.plan?.fanout) this.#deliver(open, copy, "fanout", false);
-    if (forEveryone) for (const other of others) if (other !== copy) this.#resume(open, other);
-  }
-
-  #deliver({ sighting, addressee, plan }: Case<Plan>, event: ChatEvent, part: Part, extra: boolean): void {
-    this.#handlers.handle({
-      event,
-      plan: plan as Plan,
-      part,
-      speaker: addressee ?? event.account,
-      named: addressee !== undefined || part === "fanout",
-      extra,
-      receivedAt: sighting.firstHeardAt,
-      copies: sighting,
-    });
-  }
-}
-
-function copyOf({ copies }: Case<unknown>, account: AccountId | undefined): ChatEvent | undefined {
-  for (const copy of copies) if (copy.account === account) return copy;
-  return undefined;
 }

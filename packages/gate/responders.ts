@@ -29,7 +29,9 @@ export class Responders {
     let lowest = Infinity;
     for (const id of candidates) {
       if (this.#accounts.silence(id, group)) continue;
-      const cost = this.#accounts.loadOf(id) + (this.#deaf.has(id) ? 2 ** 30 : 0);
+      // An account on another worker costs a hop for every reply.
+      const cost =
+        this.#accounts.loadOf(id) + (this.#accounts.homeOf(id) ? 2 ** 20 : 0) + (this.#deaf.has(id) ? 2 ** 30 : 0);
       if (cost < lowest) [best, lowest] = [id, cost];
     }
     return best;

@@ -46,6 +46,8 @@ export class PluginActor implements Actor {
     const account = options?.account ?? here.account;
     if (!account) throw new ActionError("no_account", `Outside a handler, say which account must act: { account }.`);
     const action = { chat: here.chat, ...fields, type } as unknown as Action<T>;
+    const permit = this.permit();
+    if (permit) await permit;
     return this.aside(this.owner.services.outbound.perform(account, action));
   }
 
@@ -76,10 +78,18 @@ export class PluginActor implements Actor {
     await this.stored(this.owner.work.update(this.#key(state, owner), () => undefined));
   }
 
-  protected queue(request: Outgoing): Sent | Promise<Sent> {
+  protected async queue(request: Outgoing): Promise<Sent> {
+    const permit = this.permit();
+    if (permit) await permit;
     const { queued, delivered } = this.owner.work.send(request);
     const sent = { delivered: () => this.aside(delivered) };
-    return queued ? this.aside(queued).then(() => sent) : sent;
+    if (queued) await this.aside(queued);
+    return sent;
+  }
+
+  /** What must resolve before an account may act, if anything. */
+  protected permit(): Promise<void> | undefined {
+    return undefined;
   }
 
   protected defaults(): StateOwner {
@@ -147,10 +157,14 @@ export class AccountContext extends LaneContext {
   }
 }
 
+/** A delivery's passive handlers share one claim. */
+const passiveClaims = new WeakMap<Delivery<Policy>, Promise<boolean>>();
+
 /** The context of every matcher's handler. The public types narrow it to what each kind of rule provides. */
 export class MatchContext extends LaneContext implements EventContext {
   readonly #delivery: Delivery<Policy>;
   readonly #selected: Selected<Hosted>;
+  #permit: Promise<void> | undefined;
   args: unknown;
 
   constructor(slot: Slot, delivery: Delivery<Policy>, selected: Selected<Hosted>) {
@@ -192,12 +206,12 @@ export class MatchContext extends LaneContext implements EventContext {
   }
 
   async reply(content: Content, options?: { quote?: boolean }): Promise<Sent> {
-    const { speaker, named, copies } = this.#delivery;
+    const { speaker, named, sighting } = this.#delivery;
     const segments: Segment[] = toSegments(content);
-    const id = options?.quote ? copies.idOf(speaker) : undefined;
+    const id = options?.quote ? sighting.idOf(speaker) : undefined;
     if (id !== undefined) segments.unshift({ type: "quote", id });
     // Only the id of the message being answered is known for other accounts.
-    const quoteIdOf = id === undefined ? undefined : (account: AccountId) => copies.idOf(account);
+    const quoteIdOf = id === undefined ? undefined : (account: AccountId) => sighting.idOf(account);
     return this.queue({
       chat: this.chat,
       segments,
@@ -207,6 +221,17 @@ export class MatchContext extends LaneContext implements EventContext {
 
   download(media: Media, options?: { maxBytes?: number }): Promise<Uint8Array> {
     return this.act("download", { media, ...options });
+  }
+
+  protected override permit(): Promise<void> | undefined {
+    if (this.#selected.matcher.part !== "passive") return undefined;
+    const verdict = passiveClaims.get(this.#delivery) ?? this.owner.services.gate.claimForPassives(this.#delivery);
+    if (verdict === true) return undefined;
+    passiveClaims.set(this.#delivery, verdict);
+    this.#permit ??= this.aside(verdict).then((won) => {
+      if (!won) throw new ActionError("handled_elsewhere", "Another worker has answered this message.");
+    });
+    return this.#permit;
   }
 
   protected override defaults(): StateOwner {

@@ -32,11 +32,21 @@ async function hosting(setup, { perform, store = storage, ...given } = {}) {
   const outbound = new Outbound({ accounts, queues, responderOf: (chat) => responders.of(chat) }, instruments);
   const coordination = localCoordination(instruments.clock);
   const host = new Host(
-    { settings, accounts, coordination, responders, lanes, overload, outbound, storage: store },
+    {
+      settings,
+      accounts,
+      coordination,
+      responders,
+      lanes,
+      overload,
+      outbound,
+      storage: store,
+      gate: { claimForPassives: (delivery) => gate.claimForPassives(delivery) },
+    },
     instruments,
   );
-  const gate = new Gate({ accounts, responders, handlers: host }, instruments);
-  onTestFinished(() => gate.close());
+  const gate = new Gate({ accounts, responders, coordination, handlers: host }, instruments);
+  onTestFinished(() => gate.stop());
   const sent = [];
   const record = async ({ segments }) => ({ id: `${sent.push(segments[0].text)}` });
   accounts.attach(BOT, { perform: perform ?? record, pacingOf: () => undefined });

@@ -77,13 +77,15 @@ export class Host implements Handlers<Plan> {
   plan(event: ChatEvent): Plan {
     const selected = this.#dispatcher.select(event, isEligible);
     this.#hosting.services.overload.noteSelected(selected.length);
+    let active = false;
     let fanout = false;
     let admin = false;
     for (const { matcher } of selected) {
       if (matcher.part === "fanout") fanout = true;
-      else admin ||= matcher.needsAdmin;
+      else if (matcher.part === "active") active = true;
+      admin ||= matcher.needsAdmin && matcher.part === "active";
     }
-    return { selected, fanout, admin };
+    return { selected, active, fanout, admin };
   }
 
   handle(delivery: Delivery<Plan>): void {

@@ -1,4 +1,4 @@
 export type { Activity } from "./activity.ts";
 export type { EventContext, MessageContext, Plugin, PluginDefinition, Sent, TaskContext } from "./api.ts";
-export { Host } from "./host.ts";
+export { Host, type Plan } from "./host.ts";
 export type { State } from "./state.ts";

@@ -39,6 +39,7 @@ export class RunRecord {
 
   ended(owner: Owner, name: string, outcome: Outcome): void {
     if (outcome.type === "done") return;
+    if (outcome.type === "failed" && Object(outcome.error).code === "handled_elsewhere") return;
     if (outcome.type !== "dropped") this.#failures(owner.name).add();
     if (!this.#mayLog(`${owner.name} ${name} ${outcome.type}`)) return;
     if (outcome.type === "failed") owner.log.error({ err: outcome.error, handler: name }, "A handler failed");

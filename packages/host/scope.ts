@@ -110,10 +110,13 @@ export class PluginScope extends PluginActor implements Plugin {
 
   on(event: "online" | "offline", handler: Handler<TaskContext & { account: AccountId }>): Undo {
     checked(z.enum(["online", "offline"]), event, "plugin.on");
-    const { accounts } = this.owner.services;
+    const { accounts, coordination } = this.owner.services;
+    const { peers } = coordination;
     return this.#keep(
-      accounts.onChange((change) => {
+      accounts.onChange((change, origin) => {
         if (change.type !== "presence" || change.online !== (event === "online")) return;
+        // Once for the fleet: on the account's own worker or, when that has died, on the first of the others.
+        if (origin !== undefined && (peers.isLive(origin) || peers.workers().sort()[0] !== peers.self)) return;
         const { account } = change;
         const run = (slot: Slot) => handler(new AccountContext(this.owner, slot, "chat", account));
         void this.#submit(`on ${event}`, { lane: "chat", person: account, optional: false, run });

@@ -1,7 +1,7 @@
 import type { Accounts } from "#accounts";
 import type { Coordination } from "#coordination";
 import type { DispatchSettings } from "#dispatch";
-import type { Responders } from "#gate";
+import type { Delivery, Policy, Responders } from "#gate";
 import type { Lane, Lanes, Overload } from "#lanes";
 import type { Outbound } from "#outbound";
 import type { Storage } from "#storage";
@@ -19,6 +19,7 @@ export interface Services {
   readonly overload: Overload;
   readonly outbound: Outbound;
   readonly storage: Storage;
+  readonly gate: { claimForPassives(delivery: Delivery<Policy>): true | Promise<boolean> };
 }
 
 /** A loaded plugin, as its running code needs it. */

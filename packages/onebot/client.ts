@@ -99,6 +99,9 @@ export class Client implements ConnectionListener {
       perform: (action) => perform(action, this, this.#context.downloads),
       pacingOf,
       recheck: (chat) => this.#recheck(chat),
+      close: () => {
+        for (const connection of [this.#actions, this.#events]) connection?.close();
+      },
     };
     this.#detach = this.#context.accounts.attach(this.id, link);
     this.identified = this.#identify();

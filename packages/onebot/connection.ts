@@ -1,11 +1,12 @@
 import type { WebSocket } from "ws";
 import { type AccountId, ActionError } from "#chat";
+import { PendingCalls } from "#time";
 import type { Context } from "./context.ts";
 import { parseFrame } from "./frame.ts";
-import { PendingCalls } from "./pending-calls.ts";
 import { BadFrame, type Fields, KIB, MIB, malformed, toNumber, toText } from "./wire.ts";
 
 export const MAX_PENDING_CALLS = 1024;
+const SERVICE_RESTART = 1012;
 
 // In sweeps rather than by the clock, so that a stall of this process is not taken for the client's silence.
 const SWEEPS_BEFORE_PING = 20;
@@ -84,6 +85,11 @@ export class Connection {
     if (quiet !== SWEEPS_BEFORE_CLOSE) return;
     this.#context.log.warn({ account: this.#account }, "Closing a OneBot connection that does not answer pings.");
     this.terminate();
+  }
+
+  /** Frames that are already on their way are still read. */
+  close(): void {
+    this.#socket.close(SERVICE_RESTART);
   }
 
   terminate(): void {

@@ -1,4 +1,5 @@
 export { type Delivery, type From, Outbound, type Outgoing, type Sending } from "./outbound.ts";
+export { Routes } from "./routes.ts";
 export { SendQueues } from "./send-queues.ts";
 export { type OutboundSettings, outboundSettings } from "./settings.ts";
 export type { Submission } from "./submission.ts";

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from "node:events";
 import type { Accounts, Link, Pacing, Silence } from "#accounts";
 import { type AccountId, type Action, type ActionErrorCode, type ActionType, isGroup } from "#chat";
 import type { Instruments, Tally } from "#telemetry";
@@ -37,6 +38,7 @@ export class SendQueues {
   readonly #owner: QueueOwner;
   readonly #refusals: Refusals;
   readonly #queues = new Map<AccountId, AccountQueue>();
+  readonly #freed = new EventEmitter();
   readonly #idlers: (() => void)[] = [];
   readonly #sent: (as: Send["as"]) => Tally;
   readonly #failed: (code: ActionErrorCode) => Tally;
@@ -87,6 +89,11 @@ export class SendQueues {
     while (this.#unfinished > 0) await new Promise<void>((resolve) => this.#idlers.push(resolve));
   }
 
+  /** Resolves when one account has nothing queued or in flight. */
+  async emptied(account: AccountId): Promise<void> {
+    if (this.#queues.has(account)) await once(this.#freed, account);
+  }
+
   /** Fails what has not left, and whatever comes later. Sends in flight end with their links. */
   close(): void {
     this.#closed = true;
@@ -97,7 +104,7 @@ export class SendQueues {
   #queueOf(account: AccountId): AccountQueue {
     let queue = this.#queues.get(account);
     if (!queue) {
-      const free = () => this.#queues.delete(account);
+      const free = () => this.#queues.delete(account) && this.#freed.emit(account);
       queue = new AccountQueue(this.#settings, this.#instruments.clock, this.#owner, free);
       this.#queues.set(account, queue);
     }

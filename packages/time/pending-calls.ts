@@ -1,4 +1,4 @@
-import type { Cancel, Clock } from "#time";
+import type { Cancel, Clock } from "./clock.ts";
 
 interface Call<Answer> {
   readonly resolve: (answer: Answer) => void;

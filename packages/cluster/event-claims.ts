@@ -1,0 +1,115 @@
+import { hash } from "node:crypto";
+import type { Claims, EventClaims, Peers } from "#coordination";
+import { type Instruments, type Tally, throttle } from "#telemetry";
+import type { Clock } from "#time";
+
+/** An event that was received longer ago than this is no longer answered. */
+export const CLAIM_WITHIN_MS = 120_000;
+/** Above the age at which a copy can still be claimed: 120 s late at its adapter, and then `CLAIM_WITHIN_MS`. */
+export const CLAIM_TTL_MS = 600_000;
+/** Just under the time for which the gate counts a notice's recurrences. */
+const RECURRING_TTL_MS = 140_000;
+const RETRY_MS = 250;
+const MAX_OPEN_CLAIMS = 20_000;
+
+/** A store in which each key can be written once. Every method may reject, or time out after taking effect. */
+export interface ClaimStore {
+  /** Makes the store if it is missing. The result differs once it has been lost and made again. */
+  open(): Promise<string>;
+  /** The write's revision, which rises within one store, or `undefined` if the key was there. */
+  create(key: string, claimant: string): Promise<number | undefined>;
+  read(key: string): Promise<string | undefined>;
+}
+
+/** Claims on events, in a store that all workers share. */
+export class StoredEventClaims implements EventClaims {
+  readonly #store: ClaimStore;
+  readonly #peers: Peers;
+  readonly #expiring: Pick<Claims, "take">;
+  readonly #instruments: Instruments;
+  readonly #clock: Clock;
+  readonly #outcomes: (outcome: "won" | "lost") => Tally;
+  readonly #mayLog: (key: string) => boolean;
+  #generation: string | undefined;
+  /** Unset while it is in doubt that the store is still the same one. */
+  #verified: Promise<void> | undefined;
+  /** Whatever was received before this may have been claimed in a store that is lost. */
+  #validFrom = -Infinity;
+  #highestRevision = 0;
+  #open = 0;
+  #attempts = 0;
+
+  constructor(store: ClaimStore, ports: { peers: Peers; claims: Pick<Claims, "take"> }, instruments: Instruments) {
+    this.#store = store;
+    this.#peers = ports.peers;
+    this.#expiring = ports.claims;
+    this.#instruments = instruments;
+    this.#clock = instruments.clock;
+    this.#outcomes = instruments.metrics.counterBy("claims_total", "Claims on events", "outcome");
+    this.#mayLog = throttle(instruments.clock, 10_000);
+    ports.peers.onChange(({ type }) => {
+      if (type === "link") this.#verified = undefined;
+    });
+  }
+
+  /** Resolves once the store is known to be there, and whether it is a new one. */
+  verify(): Promise<void> {
+    this.#verified ??= this.#store.open().then((generation) => {
+      if (this.#generation !== undefined && generation !== this.#generation) {
+        this.#instruments.log.error("NATS has lost its claims. What was heard until now will not be answered");
+        this.#validFrom = this.#clock.now();
+        this.#highestRevision = 0;
+      }
+      this.#generation = generation;
+    });
+    return this.#verified;
+  }
+
+  async claim(event: Parameters<EventClaims["claim"]>[0]): Promise<boolean> {
+    if (this.#open >= MAX_OPEN_CLAIMS) return this.#giveUp("claims_full");
+    const key = hash("sha1", event.key(), "base64url");
+    const claimant = `${this.#peers.self} ${++this.#attempts}`;
+    this.#open++;
+    try {
+      for (let retried = false; this.#clock.now() - event.receivedAt < CLAIM_WITHIN_MS; retried = true) {
+        const won = await this.#attempt(key, claimant, event.recurring, retried);
+        if (event.receivedAt < this.#validFrom) return this.#giveUp("claims_lost");
+        if (won !== undefined) {
+          this.#outcomes(won ? "won" : "lost").add();
+          return won;
+        }
+        await new Promise<void>((resolve) => this.#clock.after(RETRY_MS, resolve));
+      }
+      return this.#giveUp("claim_expired");
+    } finally {
+      this.#open--;
+    }
+  }
+
+  /** `undefined` when the outcome is not known. */
+  async #attempt(key: string, claimant: string, recurring: boolean, retried: boolean): Promise<boolean | undefined> {
+    if (!this.#peers.connected) return undefined;
+    try {
+      await this.verify();
+      if (recurring) return await this.#expiring.take(`event/${key}`, claimant, RECURRING_TTL_MS);
+      const highest = this.#highestRevision;
+      const revision = await this.#store.create(key, claimant);
+      // An earlier attempt that timed out may have been the one that won.
+      if (revision === undefined) return retried && (await this.#store.read(key)) === claimant;
+      // Revisions start again in a store that another worker has made anew.
+      if (revision <= highest) this.#verified = undefined;
+      else this.#highestRevision = Math.max(this.#highestRevision, revision);
+      await this.verify();
+      return true;
+    } catch (error) {
+      this.#verified = undefined;
+      if (this.#mayLog("failed")) this.#instruments.log.warn(`A claim failed and will be tried again: ${error}`);
+      return undefined;
+    }
+  }
+
+  #giveUp(reason: string): false {
+    this.#instruments.metrics.dropped(reason).add();
+    return false;
+  }
+}

@@ -1,0 +1,68 @@
+import { randomBytes } from "node:crypto";
+import type { KV, NatsConnection } from "nats";
+import { type Coordination, localCoordination } from "#coordination";
+import type { Instruments } from "#telemetry";
+import { endsWithin } from "#time";
+import { isConflict, openBucket } from "./bucket.ts";
+import { connectToNats } from "./connect.ts";
+import { CLAIM_TTL_MS, type ClaimStore, StoredEventClaims } from "./event-claims.ts";
+import { Exchange } from "./exchange.ts";
+import { type Member, Membership, PROTOCOL } from "./membership.ts";
+import type { ClusterSettings } from "./settings.ts";
+import { natsWire } from "./wire.ts";
+
+export interface Cluster extends Coordination {
+  readonly peers: Membership;
+  leave(): Promise<void>;
+}
+
+const FAREWELL_MS = 1000;
+
+/** Coordination over NATS. Resolves once NATS is up and the other processes are known. */
+export async function joinCluster(
+  settings: ClusterSettings,
+  me: Pick<Member, "role" | "name">,
+  instruments: Instruments,
+): Promise<Cluster> {
+  const { clock } = instruments;
+  const nats = await connectToNats(settings, instruments);
+  const id = randomBytes(6).toString("hex");
+  const wire = natsWire(nats, settings.fleetName, id, instruments);
+  const peers = new Membership({ ...me, id, protocol: PROTOCOL }, wire, instruments);
+  const calls = new Exchange(wire, peers, clock);
+  const { claims } = localCoordination(clock);
+  const events = new StoredEventClaims(claimStore(nats, settings), { peers, claims }, instruments);
+  const leave = async () => {
+    peers.leave();
+    calls.close();
+    await endsWithin(clock, FAREWELL_MS, nats.flush());
+    await nats.close();
+  };
+  try {
+    await events.verify().catch((cause) => {
+      throw new Error("NATS cannot keep claims. Start nats-server with JetStream (-js) and a store folder.", { cause });
+    });
+    await peers.join();
+  } catch (error) {
+    await leave();
+    throw error;
+  }
+  return { peers, calls, claims, events, leave };
+}
+
+function claimStore(nats: NatsConnection, settings: ClusterSettings): ClaimStore {
+  let kv: KV;
+  return {
+    async open() {
+      const bucket = await openBucket(nats, settings, "events", { ttl: CLAIM_TTL_MS });
+      kv = bucket.kv;
+      return bucket.generation;
+    },
+    // Not `create`, which follows every lost claim with a read.
+    create: (key, claimant) =>
+      kv
+        .put(key, claimant, { previousSeq: 0 })
+        .catch((error) => (isConflict(error) ? undefined : Promise.reject(error))),
+    read: async (key) => (await kv.get(key))?.string(),
+  };
+}
