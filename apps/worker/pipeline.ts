@@ -82,6 +82,7 @@ export function wirePipeline(
     await onebot.close();
     await endsWithin(clock, HAND_OVER_MS, gate.handedOver());
     gate.close();
+    replica.close();
   }
 
   return { accounts, replica, onebot, routes, host, stop };

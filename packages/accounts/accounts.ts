@@ -35,6 +35,9 @@ const NOBODY: ReadonlySet<AccountId> = new Set();
 
 /** Who belongs to the fleet, and where each account is online, a member, an admin or muted. */
 export class Accounts {
+  /** Whether every account in the cluster is known here. A newcomer cannot tell until it has been told. */
+  complete = false;
+
   readonly #clock: Clock;
   readonly #accounts = new Map<AccountId, Account>();
   readonly #members = new Map<ChatId, Set<AccountId>>();

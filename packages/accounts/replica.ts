@@ -1,10 +1,14 @@
 import type { AccountId } from "#chat";
-import type { Channel, Coordination, PeerChange, PeerId, Peers } from "#coordination";
-import { type Cancel, type Clock, endsWithin } from "#time";
+import type { Channel, Claims, Coordination, PeerChange, PeerId, Peers } from "#coordination";
+import { type Cancel, type Clock, endsWithin, every } from "#time";
 import type { Accounts } from "./accounts.ts";
 import type { AccountChange } from "./change.ts";
 
 const SYNC_WAIT_MS = 2000;
+/** Held for as long as some process knows the whole fleet. A newcomer that can take it has nobody to learn from. */
+const KNOWN = "accounts/known";
+const KNOWN_TTL_MS = 60_000;
+const KNOWN_EVERY_MS = 5000;
 
 interface Described {
   readonly account: AccountId;
@@ -15,13 +19,20 @@ interface Described {
 /** `serial` counts a worker's batches of changes, so that a lost one shows. */
 type Word =
   | { readonly type: "changes"; readonly serial: number; readonly changes: readonly AccountChange[] }
-  | { readonly type: "snapshot"; readonly serial: number; readonly accounts: readonly Described[] }
-  | { readonly type: "ask" };
+  /** The sender's own accounts or, if `whole`, every account of the fleet. */
+  | {
+      readonly type: "snapshot";
+      readonly serial: number;
+      readonly accounts: readonly Described[];
+      readonly whole: boolean;
+    }
+  | { readonly type: "ask"; readonly whole: boolean };
 
-/** Keeps `Accounts` the same in every process: each tells its changes, and its whole state to whoever may have missed some. */
+/** Keeps `Accounts` the same in every process. Each tells its changes, and its state to whoever may have missed some. */
 export class AccountsReplica {
   readonly #accounts: Accounts;
   readonly #peers: Peers;
+  readonly #claims: Claims;
   readonly #clock: Clock;
   readonly #channel: Channel<Word>;
   /** The last batch from each worker whose state is known in full. */
@@ -29,11 +40,13 @@ export class AccountsReplica {
   #unsent: AccountChange[] = [];
   #serial = 0;
   #cancelFlush: Cancel | undefined;
+  #stopTending: Cancel | undefined;
   #onSnapshot: (() => void) | undefined;
 
-  constructor(accounts: Accounts, { peers, calls }: Pick<Coordination, "peers" | "calls">, clock: Clock) {
+  constructor(accounts: Accounts, { peers, calls, claims }: Coordination, clock: Clock) {
     this.#accounts = accounts;
     this.#peers = peers;
+    this.#claims = claims;
     this.#clock = clock;
     this.#channel = calls.channel("accounts");
     this.#channel.listen((word, from) => this.#hear(word, from));
@@ -48,6 +61,8 @@ export class AccountsReplica {
   /** Resolves when every live worker's accounts are known, or one has had its time to tell. */
   async sync(): Promise<void> {
     this.#introduce();
+    this.#stopTending = every(this.#clock, KNOWN_EVERY_MS, () => void this.#tend());
+    await this.#tend();
     const others = this.#peers.workers().filter((worker) => worker !== this.#peers.self);
     const all = new Promise<void>((resolve) => {
       this.#onSnapshot = () => others.every((worker) => this.#serials.has(worker)) && resolve();
@@ -56,8 +71,29 @@ export class AccountsReplica {
     await endsWithin(this.#clock, SYNC_WAIT_MS, all);
   }
 
+  close(): void {
+    this.#stopTending?.();
+    this.#flush();
+  }
+
+  async #tend(): Promise<void> {
+    try {
+      if (this.#accounts.complete && (await this.#claims.renew(KNOWN, "", KNOWN_TTL_MS))) return;
+      const first = await this.#claims.take(KNOWN, "", KNOWN_TTL_MS);
+      if (this.#accounts.complete) return;
+      this.#accounts.complete = first;
+      this.#channel.broadcast(first ? this.#snapshot(true) : this.#question());
+    } catch {
+      // NATS is away, and the next round tries again.
+    }
+  }
+
+  #question(): Word {
+    return { type: "ask", whole: !this.#accounts.complete };
+  }
+
   #follow(change: PeerChange): void {
-    if (change.type === "joined") this.#channel.send(change.worker, { type: "ask" });
+    if (change.type === "joined") this.#channel.send(change.worker, this.#question());
     else if (change.type === "gone") {
       this.#serials.delete(change.worker);
       this.#takeOffline(change.worker);
@@ -65,25 +101,30 @@ export class AccountsReplica {
   }
 
   #introduce(): void {
-    this.#channel.broadcast({ type: "ask" });
-    this.#channel.broadcast(this.#snapshot());
+    this.#channel.broadcast(this.#question());
+    this.#channel.broadcast(this.#snapshot(false));
   }
 
   #hear(word: Word, from: PeerId): void {
-    if (word.type === "ask") this.#channel.send(from, this.#snapshot());
+    if (word.type === "ask") this.#channel.send(from, this.#snapshot(word.whole && this.#accounts.complete));
     // Only a live worker's silence is noticed, so only its word may put accounts online. It is asked when it joins.
     else if (!this.#peers.isLive(from)) return;
     else if (word.type === "changes") {
       for (const change of word.changes) this.#accounts.apply(change, from);
       const last = this.#serials.get(from);
-      if (last !== word.serial - 1) this.#channel.send(from, { type: "ask" });
+      if (last !== word.serial - 1) this.#channel.send(from, this.#question());
       this.#serials.set(from, word.serial);
     } else {
       const known = new Set(this.#accounts.known());
       for (const { account, home, changes } of word.accounts) {
-        // Hearsay about a dead worker's account only fills a gap.
-        if (home === from || !known.has(account)) for (const change of changes) this.#accounts.apply(change, home);
+        // Hearsay only fills a gap, and puts nobody online: the account's own worker does that, if it lives.
+        const hearsay = home !== from;
+        if (hearsay && known.has(account)) continue;
+        for (const change of changes) {
+          this.#accounts.apply(hearsay && change.type === "connected" ? { ...change, online: false } : change, home);
+        }
       }
+      this.#accounts.complete ||= word.whole;
       this.#serials.set(from, word.serial);
       this.#onSnapshot?.();
     }
@@ -102,14 +143,12 @@ export class AccountsReplica {
     this.#unsent = [];
   }
 
-  /** This worker's accounts, and those of workers that are gone, which would otherwise be strangers to a newcomer. */
-  #snapshot(): Word {
+  #snapshot(whole: boolean): Word {
     this.#flush();
     const accounts = this.#accounts.known().flatMap((account) => {
       const home = this.#accounts.homeOf(account) ?? this.#peers.self;
-      const toTell = home === this.#peers.self || !this.#peers.isLive(home);
-      return toTell ? [{ account, home, changes: this.#accounts.describe(account) }] : [];
+      return whole || home === this.#peers.self ? [{ account, home, changes: this.#accounts.describe(account) }] : [];
     });
-    return { type: "snapshot", serial: this.#serial, accounts };
+    return { type: "snapshot", serial: this.#serial, accounts, whole };
   }
 }

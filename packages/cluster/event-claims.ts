@@ -9,6 +9,8 @@ export const CLAIM_WITHIN_MS = 120_000;
 export const CLAIM_TTL_MS = 600_000;
 /** Just under the time for which the gate counts a notice's recurrences. */
 const RECURRING_TTL_MS = 140_000;
+/** Copies that are read this soon after a loss is found may have lain in a socket since before it. */
+const BACKLOG_MS = 1000;
 const RETRY_MS = 250;
 const MAX_OPEN_CLAIMS = 20_000;
 
@@ -48,7 +50,10 @@ export class StoredEventClaims implements EventClaims {
     this.#outcomes = instruments.metrics.counterBy("claims_total", "Claims on events", "outcome");
     this.#mayLog = throttle(instruments.clock, 10_000);
     ports.peers.onChange(({ type }) => {
-      if (type === "link") this.#verified = undefined;
+      if (type !== "link") return;
+      this.#verified = undefined;
+      // At once, or a loss would be dated by the next claim, however much later that came.
+      if (ports.peers.connected) this.verify().catch(() => {});
     });
   }
 
@@ -57,7 +62,7 @@ export class StoredEventClaims implements EventClaims {
     this.#verified ??= this.#store.open().then((generation) => {
       if (this.#generation !== undefined && generation !== this.#generation) {
         this.#instruments.log.error("NATS has lost its claims. What was heard until now will not be answered");
-        this.#validFrom = this.#clock.now();
+        this.#validFrom = this.#clock.now() + BACKLOG_MS;
         this.#highestRevision = 0;
       }
       this.#generation = generation;

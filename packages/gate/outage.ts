@@ -15,7 +15,7 @@ export class Outage {
     peers.onChange(({ type }) => {
       if (type !== "link") return;
       this.#soleAccounts.clear();
-      if (peers.connected) return;
+      if (peers.connected || !accounts.complete) return;
       for (const [group, members] of accounts.groups()) {
         if (members.size === 1) for (const account of members) this.#soleAccounts.set(group, account);
       }

@@ -179,7 +179,7 @@ describe("one fault at a time", () => {
     chats.say(SHARED[0], "/before");
     await pass(1000);
     world.setNats(true);
-    await pass(1000);
+    await pass(2000);
     chats.say(SHARED[0], "/after");
     await pass(5000);
     expect(answered()).toEqual(["/after"]);

@@ -90,6 +90,7 @@ class Worker {
     const coordination = {
       peers: this.peers,
       calls: new Exchange(wire, this.peers, this.clock),
+      claims: world.claims,
       events: world.claiming ? this.events : { claim: () => true },
     };
     this.calls = coordination.calls;
