@@ -1,6 +1,5 @@
-import { FairQueue } from "#lanes";
+import { FairQueue, Pacer } from "#lanes";
 import type { Clock } from "#time";
-import { Pacer } from "./pacer.ts";
 import type { Send } from "./send.ts";
 import type { OutboundSettings } from "./settings.ts";
 import { Deferred } from "./submission.ts";

@@ -1,7 +1,7 @@
 import type { Pacing } from "#accounts";
 import type { AccountId, Action, ChatId } from "#chat";
+import type { Paced } from "#lanes";
 import type { Cancel } from "#time";
-import type { Paced } from "./pacer.ts";
 import { Deferred } from "./submission.ts";
 
 /** A message or gesture, from its submission to its outcome. */

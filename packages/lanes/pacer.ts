@@ -1,5 +1,5 @@
-import { FairQueue } from "#lanes";
 import type { Cancel, Clock } from "#time";
+import { FairQueue } from "./fair-queue.ts";
 
 export interface Paced {
   /** Items of one line go one at a time, in order. Lines take turns. */
