@@ -1,4 +1,4 @@
-import type { AccountId, ChatId, Role, UserId } from "#chat";
+import { type AccountId, type ChatId, type Role, type UserId, withoutTopic } from "#chat";
 import type { PeerId } from "#coordination";
 import type { Cancel, Clock } from "#time";
 import type { AccountChange } from "./change.ts";
@@ -115,8 +115,8 @@ export class Accounts {
         account.restsUntil = this.#clock.now() + change.forMs;
         break;
       case "responds":
-        this.#dropResponder(change.chat);
-        this.#responders.set(change.chat, id);
+        this.#dropResponder(withoutTopic(change.chat));
+        this.#responders.set(withoutTopic(change.chat), id);
         account.load++;
     }
     for (const listener of this.#listeners) listener(change, origin);
@@ -185,12 +185,12 @@ export class Accounts {
 
   /** The fleet's accounts in a group, online or not. */
   members(group: ChatId): ReadonlySet<AccountId> {
-    return this.#members.get(group) ?? NOBODY;
+    return this.#members.get(group) ?? this.#members.get(withoutTopic(group)) ?? NOBODY;
   }
 
   /** The account that last took the group, whether or not it can still speak. */
   responderOf(group: ChatId): AccountId | undefined {
-    return this.#responders.get(group);
+    return this.#responders.get(group) ?? this.#responders.get(withoutTopic(group));
   }
 
   /** How many groups the account is the responder of. */
@@ -199,14 +199,14 @@ export class Accounts {
   }
 
   isAdmin(id: AccountId, group: ChatId): boolean {
-    return (this.#accounts.get(id)?.groups.get(group)?.role ?? "member") !== "member";
+    return (this.#accounts.get(id)?.groups.get(withoutTopic(group))?.role ?? "member") !== "member";
   }
 
   /** What keeps the account from speaking in a group, if anything. */
   silence(id: AccountId, group: ChatId): Silence | undefined {
     const account = this.#accounts.get(id);
     if (!account?.online) return "offline";
-    const standing = account.groups.get(group);
+    const standing = account.groups.get(group) ?? account.groups.get(withoutTopic(group));
     if (!standing) return "not_member";
     if (standing.allMuted && standing.role === "member") return "muted";
     if (this.#isAhead(standing.mutedUntil)) return "muted";

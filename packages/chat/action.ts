@@ -8,9 +8,16 @@ export interface Member {
   readonly role: Role;
 }
 
+/** A message that replaces the one last shown under `key` in its chat. Where that cannot be done, it is just sent. */
+export interface Panel {
+  readonly key: string;
+  /** Sends it anew and deletes the old one, where it would otherwise be edited in place. */
+  readonly fresh?: boolean;
+}
+
 /** What an account can be asked to do: each action's fields, and its result. */
 interface Actions {
-  send: [{ chat: ChatId; segments: readonly Segment[] }, { id: MessageId | undefined }];
+  send: [{ chat: ChatId; segments: readonly Segment[]; panel?: Panel }, { id: MessageId | undefined }];
   recall: [{ chat: ChatId; id: MessageId }, undefined];
   react: [{ chat: ChatId; id: MessageId; emoji: string }, undefined];
   poke: [{ chat: ChatId; user: UserId }, undefined];

@@ -28,6 +28,14 @@ export interface Message extends Copy {
   readonly text: string;
   /** Whether it quotes a message that a fleet account sent. */
   readonly quotesFleet: boolean;
+  /** It is for this account alone, as a press or `/command@name` is. No other account has a copy. */
+  readonly direct?: boolean;
+  /** For a press of a button: the message that the button was on. The press's own `id` names nothing in the chat. */
+  readonly pressed?: MessageId;
+  /** The parts of an album arrive as messages of their own, which share this. */
+  readonly album?: string;
+  /** The language of the sender's app, such as `ru` or `zh-hans`, where the platform tells. */
+  readonly language?: string;
 }
 
 type NoticeDetail =

@@ -18,6 +18,9 @@ export interface ForwardedMessage {
   readonly segments: readonly Segment[];
 }
 
+/** Pressing one with `text` arrives as a message with that text. Telegram holds 64 bytes of it. */
+export type Button = { readonly label: string } & ({ readonly text: string } | { readonly url: string });
+
 export type Segment =
   | { readonly type: "text"; readonly text: string }
   | { readonly type: "mention"; readonly user: UserId }
@@ -25,6 +28,8 @@ export type Segment =
   | { readonly type: "quote"; readonly id: MessageId }
   | { readonly type: "face"; readonly id: string }
   | Media
+  /** Where there are no buttons, they are shown as lines of text. */
+  | { readonly type: "buttons"; readonly rows: readonly (readonly Button[])[] }
   /** A received one has an `id` by which to fetch its messages; one to send has `messages`. */
   | { readonly type: "forward"; readonly id?: string; readonly messages?: readonly ForwardedMessage[] }
   /** Anything else, as the platform writes it. */

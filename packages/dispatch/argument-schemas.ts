@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { isUserId, type UserId, userId } from "#chat";
-import { foldText } from "./characters.ts";
+import { isUserId, type UserId } from "#chat";
 
 /** A command's arguments by name, in the order in which they are typed. */
 export type ArgumentSchemas = Readonly<Record<string, z.ZodType>>;
@@ -16,13 +15,11 @@ function markedString(oxherdArgument: Mark): z.ZodString {
 }
 
 export const arg = {
-  /** A mention, or a typed QQ number. */
+  /** A mention, or a number typed on the same platform. */
   user: (): z.ZodType<UserId, string> =>
     markedString("user").transform((text, context) => {
-      const digits = /^@?([1-9]\d{0,18})$/.exec(foldText(text))?.[1];
-      if (digits) return userId("qq", digits);
       if (isUserId(text)) return text;
-      context.addIssue("Expected a mention or a QQ number");
+      context.addIssue("Expected a mention or a user number");
       return z.NEVER;
     }),
   /** All the text that is left, as typed. */

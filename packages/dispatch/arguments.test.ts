@@ -36,7 +36,7 @@ test.each([
   [ban, ["/go", alice, "5"], { who: "qq:201", minutes: 5 }],
   [ban, [bot, "/go ", bot], { who: "qq:100", minutes: 10 }],
   [ban, "/go １２３４５ ７", { who: "qq:12345", minutes: 7 }],
-  [ban, "/go alice", "who: Expected a mention or a QQ number"],
+  [ban, "/go alice", "who: Expected a mention or a user number"],
   [ban, "/go 12345 0", expect.stringMatching(/^minutes: Too small/)],
   [ban, "/go 12345 0x10", expect.stringMatching(/^minutes: .*expected number/)],
   [{ who: arg.user().optional() }, ["/go", alice], { who: "qq:201" }],

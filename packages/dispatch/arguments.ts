@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type Platform, platformOf, userId } from "#chat";
 import { inputOf, isOptional, takesRest, takesUser } from "./argument-schemas.ts";
 import { foldText } from "./characters.ts";
 import type { CommandRule, Selected } from "./matcher.ts";
@@ -28,6 +29,7 @@ export function parseArguments({ matcher: { rule }, call }: Selected): ParsedArg
     const reading = read(
       schema,
       takesRest(schema) ? words.rest() : words.next(takesUser(schema) ? undefined : account),
+      platformOf(account),
     );
     if ("problem" in reading) return { ok: false, problem: `${name}: ${reading.problem}` };
     args[name] = reading.value;
@@ -35,12 +37,13 @@ export function parseArguments({ matcher: { rule }, call }: Selected): ParsedArg
   return words.next(account) === undefined ? { ok: true, args } : { ok: false, problem: "Too many arguments" };
 }
 
-function read(schema: z.ZodType, word: Word | undefined): Reading {
+function read(schema: z.ZodType, word: Word | undefined, platform: Platform): Reading {
   if (word === undefined) return isOptional(schema) ? validate(schema, undefined) : { problem: "Missing" };
   if (typeof word !== "string") {
     return takesUser(schema) ? validate(schema, word.mentioned) : { problem: "Expected text, not a mention" };
   }
   const input = inputOf(schema);
+  const text = takesUser(schema) ? asUser(word, platform) : word;
   switch (input._zod.def.type) {
     case "number":
       return validate(schema, asNumber(word) ?? word);
@@ -54,16 +57,22 @@ function read(schema: z.ZodType, word: Word | undefined): Reading {
     case "enum":
     case "union": {
       const fits = (value: unknown) => value !== undefined && z.safeParse(input, value).success;
-      return validate(schema, [asNumber(word), asBoolean(word)].find(fits) ?? word);
+      return validate(schema, [asNumber(word), asBoolean(word)].find(fits) ?? text);
     }
     default:
-      return validate(schema, word);
+      return validate(schema, text);
   }
 }
 
 function validate(schema: z.ZodType, input: unknown): Reading {
   const result = schema.safeParse(input);
   return result.success ? { value: result.data } : { problem: result.error.issues[0]?.message ?? "Invalid" };
+}
+
+/** A bare number names someone on the platform where it was typed. */
+function asUser(word: string, platform: Platform): string {
+  const digits = /^@?([1-9]\d{0,18})$/.exec(foldText(word))?.[1];
+  return digits ? userId(platform, digits) : word;
 }
 
 function asNumber(word: string): number | undefined {

@@ -65,7 +65,9 @@ export class Dispatcher<M extends Matcher> {
 
   #selectForMessage(index: RouteIndex<M>, message: Message, eligible: Eligible<M> | undefined): Selected<M>[] {
     const line = lineOf(message, this.#settings.nicknames);
-    const candidates = index.candidates(line);
+    let candidates = index.candidates(line);
+    // A press says nothing in the chat, so there is nothing to overhear.
+    if (message.pressed !== undefined) candidates = candidates.filter(({ matcher }) => matcher.rule.kind !== "passive");
     let nameLength = 0;
     for (const { command } of candidates) if (command) nameLength = Math.max(nameLength, command.lengthIn(line));
     return this.#walk(candidates, message, eligible, (entry) => entry.match(line, nameLength));

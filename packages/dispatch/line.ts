@@ -36,6 +36,7 @@ export function isAddressed({ message, hasNickname }: Line): boolean {
   return (
     hasNickname ||
     message.quotesFleet ||
+    message.direct === true ||
     !isGroup(message.chat) ||
     message.segments.some((segment) => segment.type === "mention" && segment.user === message.account)
   );

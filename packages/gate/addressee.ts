@@ -12,6 +12,7 @@ export function addresseeOf(event: ChatEvent, accounts: Accounts): AccountId | u
   // Only the account that got a request can answer it, with its own flag.
   if (event.kind === "request" || !isGroup(event.chat)) return event.account;
   if (event.kind === "notice") return accounts.isFleet(event.user) ? event.user : undefined;
+  if (event.direct) return event.account;
   let silent: AccountId | undefined;
   for (const segment of event.segments) {
     if (segment.type !== "mention" || !accounts.isFleet(segment.user)) continue;

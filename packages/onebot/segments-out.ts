@@ -1,11 +1,13 @@
 import {
   ActionError,
+  type Button,
   type ChatId,
   type ForwardedMessage,
   isChatId,
   isUserId,
   type Media,
   nativeId,
+  platformOf,
   type Segment,
   type UserId,
 } from "#chat";
@@ -17,19 +19,21 @@ const RAW_MEDIA = new Set(["image", "record", "video", "file", "cardimage"]);
 export const invalid = (message: string) => new ActionError("invalid", message);
 
 export function userNumber(user: UserId): number {
-  if (!isUserId(user)) throw invalid(`"${user}" is not a QQ user. Write one as "qq:12345".`);
+  if (!isUserId(user) || platformOf(user) !== "qq")
+    throw invalid(`"${user}" is not a QQ user. Write one as "qq:12345".`);
   return Number(nativeId(user));
 }
 
 export function chatNumber(chat: ChatId): number {
-  if (!isChatId(chat)) throw invalid(`"${chat}" is not a QQ chat. Write one as "qq:group:678" or "qq:private:12345".`);
+  if (!isChatId(chat) || platformOf(chat) !== "qq")
+    throw invalid(`"${chat}" is not a QQ chat. Write one as "qq:group:678" or "qq:private:12345".`);
   return Number(nativeId(chat));
 }
 
 /** Always an array, since clients read a string for CQ codes. */
 export const encodeSegments = (segments: readonly Segment[]): WireSegment[] => segments.map(encodeSegment);
 
-function encodeSegment(segment: Segment): WireSegment {
+function encodeSegment(segment: Segment, position: number): WireSegment {
   switch (segment.type) {
     case "text":
       return { type: "text", data: { text: segment.text } };
@@ -48,6 +52,8 @@ function encodeSegment(segment: Segment): WireSegment {
       return { type: "record", data: { file: sourceOf(segment) } };
     case "file":
       throw invalid("QQ sends a file on its own. Send it as a message with no other segment.");
+    case "buttons":
+      return { type: "text", data: { text: (position > 0 ? "\n" : "") + segment.rows.flat().map(lineOf).join("\n") } };
     case "forward":
       if (segment.id === undefined) throw invalid("A merged forward needs `messages`, and no other segment beside it.");
       return { type: "forward", data: { id: segment.id } };
@@ -57,6 +63,12 @@ function encodeSegment(segment: Segment): WireSegment {
     default:
       throw invalid(`There is no segment type "${(segment as Segment).type}".`);
   }
+}
+
+/** QQ has no buttons, so each says what to type or open. */
+function lineOf(button: Button): string {
+  const target = "url" in button ? button.url : button.text;
+  return target === button.label ? target : `${button.label}: ${target}`;
 }
 
 /** The messages of a merged forward, if that is all that `segments` hold. */

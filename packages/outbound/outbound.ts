@@ -9,6 +9,7 @@ import {
   isChatId,
   isGroup,
   type MessageId,
+  type Panel,
   type Segment,
 } from "#chat";
 import type { Instruments, Tally } from "#telemetry";
@@ -29,6 +30,7 @@ export interface Outgoing {
   readonly chat: ChatId;
   readonly segments: readonly Segment[];
   readonly from: From;
+  readonly panel?: Panel | undefined;
 }
 
 export interface Delivery {
@@ -74,7 +76,7 @@ export class Outbound {
 
   /** Throws an `ActionError` for what is known at once: a bad id, an empty message, no account to send it. */
   send(message: Outgoing): Sending {
-    const { chat, segments } = message;
+    const { chat, segments, panel } = message;
     if (!isChatId(chat)) {
       const examples = '"qq:group:678" or "qq:private:12345"';
       throw new ActionError("invalid", `"${String(chat)}" is not a chat id. Write it like ${examples}.`);
@@ -82,7 +84,12 @@ export class Outbound {
     if (!segments.some(saysSomething)) throw new ActionError("invalid", "The message is empty. Give it text or media.");
 
     const account = this.#senderOf(message);
-    const { queued, done } = this.#queues.submit<"send">(account, { type: "send", chat, segments });
+    const { queued, done } = this.#queues.submit<"send">(account, {
+      type: "send",
+      chat,
+      segments,
+      ...(panel && { panel }),
+    });
     const delivered: Promise<Delivery> = done.then(
       ({ id }) => ({ account, id }),
       (error) => {
@@ -104,7 +111,7 @@ export class Outbound {
     return "named" in from ? this.#senders.named(from.named) : this.#senders.unprompted(chat, from.candidates);
   }
 
-  async #move({ chat, segments, from }: Outgoing, failed: AccountId, error: unknown): Promise<Delivery> {
+  async #move({ chat, segments, from, panel }: Outgoing, failed: AccountId, error: unknown): Promise<Delivery> {
     const movable = !("named" in from) && isGroup(chat) && MOVABLE.has(codeOf(error));
     const candidates = "candidates" in from ? from.candidates : undefined;
     const account = movable ? this.#senders.replacement(chat, failed, candidates) : undefined;
@@ -112,7 +119,12 @@ export class Outbound {
       if (!account) throw error;
       this.#moved.add();
       const requoted = requote(segments, "preferred" in from ? from.quoteIdOf?.(account) : undefined);
-      const { id } = await this.perform<"send">(account, { type: "send", chat, segments: requoted });
+      const { id } = await this.perform<"send">(account, {
+        type: "send",
+        chat,
+        segments: requoted,
+        ...(panel && { panel }),
+      });
       return { account, id };
     } catch (final) {
       this.#failures.record(account ?? failed, chat, final);
