@@ -30,7 +30,7 @@ export async function joinCluster(
   const wire = natsWire(nats, settings.fleetName, id, instruments);
   const peers = new Membership({ ...me, id, protocol: PROTOCOL }, wire, instruments);
   const calls = new Exchange(wire, peers, clock);
-  const { claims } = localCoordination(clock);
+  const { claims, buffers } = localCoordination(clock);
   const events = new StoredEventClaims(claimStore(nats, settings), { peers, claims }, instruments);
   const leave = async () => {
     peers.leave();
@@ -47,7 +47,7 @@ export async function joinCluster(
     await leave();
     throw error;
   }
-  return { peers, calls, claims, events, leave };
+  return { peers, calls, claims, buffers, events, leave };
 }
 
 function claimStore(nats: NatsConnection, settings: ClusterSettings): ClaimStore {

@@ -34,6 +34,11 @@ export class ExpiringMap<V> {
     this.#entries.delete(key);
   }
 
+  count(): number {
+    this.#sweep(this.#clock.now());
+    return this.#entries.size;
+  }
+
   #sweep(now: number): void {
     this.#earliestEnd = Infinity;
     for (const [key, { until }] of this.#entries) {

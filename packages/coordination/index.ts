@@ -1,4 +1,16 @@
+export {
+  type BufferItem,
+  type BufferLimits,
+  type Buffers,
+  checkItem,
+  MAX_BUFFER_BYTES,
+  MAX_ITEM_BYTES,
+  type SharedBuffer,
+} from "./buffers.ts";
+export { type Claims, checkLifetime, claimsFull, LONGEST_CLAIM_MS, MAX_CLAIMS } from "./claims.ts";
+export { CoordinationError } from "./errors.ts";
 export { localCoordination } from "./local.ts";
+export { LocalClaims } from "./local-claims.ts";
 export {
   CallError,
   type Calls,
@@ -8,4 +20,5 @@ export {
   type Peers,
   type Procedure,
 } from "./peers.ts";
-export type { Claims, Coordination, EventClaims } from "./port.ts";
+export type { Coordination, EventClaims } from "./port.ts";
+export { Ring, sizeOf, withinLimits } from "./ring.ts";

@@ -1,37 +1,8 @@
 import type { Clock } from "#time";
-import { ExpiringMap } from "./expiring-map.ts";
+import { localBuffers } from "./local-buffers.ts";
+import { LocalClaims } from "./local-claims.ts";
 import { CallError, type Calls, type Peers } from "./peers.ts";
-import type { Claims, Coordination } from "./port.ts";
-
-const MAX_CLAIMS = 200_000;
-
-class LocalClaims implements Claims {
-  readonly #holders: ExpiringMap<string>;
-
-  constructor(clock: Clock) {
-    this.#holders = new ExpiringMap(clock, MAX_CLAIMS);
-  }
-
-  async take(name: string, holder: string, ttlMs: number): Promise<boolean> {
-    if (this.holderOf(name) !== undefined) return false;
-    if (this.#holders.set(name, holder, ttlMs)) return true;
-    throw new RangeError(`The fleet already holds ${MAX_CLAIMS} claims. Give them shorter lifetimes.`);
-  }
-
-  async renew(name: string, holder: string, ttlMs: number): Promise<boolean> {
-    return this.holderOf(name) === holder && this.#holders.set(name, holder, ttlMs);
-  }
-
-  async release(name: string, holder: string): Promise<boolean> {
-    if (this.holderOf(name) !== holder) return false;
-    this.#holders.delete(name);
-    return true;
-  }
-
-  holderOf(name: string): string | undefined {
-    return this.#holders.get(name);
-  }
-}
+import type { Coordination } from "./port.ts";
 
 const nothing = () => {};
 
@@ -55,5 +26,11 @@ const NOBODY_TO_CALL: Calls = {
 
 /** Coordination for a fleet that is one process. */
 export function localCoordination(clock: Clock): Coordination {
-  return { peers: ALONE, calls: NOBODY_TO_CALL, events: { claim: () => true }, claims: new LocalClaims(clock) };
+  return {
+    peers: ALONE,
+    calls: NOBODY_TO_CALL,
+    events: { claim: () => true },
+    claims: new LocalClaims(clock),
+    buffers: localBuffers(clock),
+  };
 }

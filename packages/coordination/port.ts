@@ -1,16 +1,6 @@
+import type { Buffers } from "./buffers.ts";
+import type { Claims } from "./claims.ts";
 import type { Calls, Peers } from "./peers.ts";
-
-/** Names that one holder has at a time across the fleet, each until it expires. */
-export interface Claims {
-  /** Whether the name was free. It is refused to its own holder too. */
-  take(name: string, holder: string, ttlMs: number): Promise<boolean>;
-  /** Starts the time again. False when the holder no longer has the name. */
-  renew(name: string, holder: string, ttlMs: number): Promise<boolean>;
-  /** False when the holder no longer had the name. */
-  release(name: string, holder: string): Promise<boolean>;
-  /** The holder as last known here, without waiting. */
-  holderOf(name: string): string | undefined;
-}
 
 /** The last word on who answers an event, for when workers disagree. */
 export interface EventClaims {
@@ -28,4 +18,5 @@ export interface Coordination {
   readonly calls: Calls;
   readonly events: EventClaims;
   readonly claims: Claims;
+  readonly buffers: Buffers;
 }

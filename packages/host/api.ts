@@ -20,6 +20,8 @@ import type { Lane } from "#lanes";
 import type { Logger } from "#telemetry";
 import type { Duration } from "#time";
 import type { Activity } from "./activity.ts";
+import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
+import type { PastMessage } from "./history.ts";
 import type { State, StateOwner, StateScope } from "./state.ts";
 
 export interface PluginDefinition {
@@ -39,6 +41,25 @@ export interface SendOptions {
   readonly account?: AccountId;
   /** Send from one of these. */
   readonly candidates?: readonly AccountId[];
+}
+
+export interface LockOptions {
+  /** How long it is held at most; 30 s by default. */
+  readonly expires?: Duration;
+  /** How long to wait for it before failing with `lock_busy`; 10 s by default. */
+  readonly wait?: Duration;
+}
+
+/** Runs while a lock is held. The signal is aborted when the lock is lost or the handler is cut short. */
+export type Locked<T> = (signal: AbortSignal) => T | Promise<T>;
+
+export interface BufferOptions {
+  /** How many to keep for each key; 100 by default. */
+  readonly items?: number;
+  /** 10,000 by default. */
+  readonly keys?: number;
+  /** How long an item is kept; a day by default. */
+  readonly expires?: Duration;
 }
 
 type ChatOptional<Fields> = Fields extends { chat: ChatId } ? Omit<Fields, "chat"> & { chat?: ChatId } : Fields;
@@ -61,6 +82,14 @@ export interface Actor {
   /** Atomic. `change` must be synchronous and may be called more than once. Resolves to the new value. */
   update<T>(state: State<T>, change: (current: T) => T, owner?: StateOwner): Promise<T>;
   clear(state: State<unknown>, owner?: StateOwner): Promise<void>;
+  /** True for one caller in the whole fleet, and false for all others until it expires. */
+  claim(name: string, options: { readonly expires: Duration }): Promise<boolean>;
+  /** Runs `work` while nobody else in the fleet holds the name. The wait for it holds no lane slot. */
+  lock<T>(name: string, ...rest: [work: Locked<T>] | [options: LockOptions, work: Locked<T>]): Promise<T>;
+  /** Never waits. The key is the event's chat by default. */
+  append<T>(buffer: NamedBuffer<T>, item: NoInfer<T>, key?: string): void;
+  /** Oldest first. The items are frozen, as readers share them. */
+  recent<T>(buffer: ReadonlyBuffer<T>, key?: string): Promise<T[]>;
 }
 
 export interface TaskContext extends Actor {
@@ -194,6 +223,10 @@ export interface Plugin extends Actor {
 
   /** A second state with the same scope needs a `name`. */
   state<T>(scope: StateScope, schema: z.ZodType<T>, options?: { readonly name?: string }): State<T>;
+  /** The latest items under each key, shared by the fleet. */
+  buffer<T>(name: string, schema: z.ZodType<T>, options?: BufferOptions): NamedBuffer<T>;
+  /** Each chat's latest messages, the fleet's own too. They are recorded from this call on. */
+  history(): ReadonlyBuffer<PastMessage>;
   activity(name: string, options: { readonly expires: Duration }): Activity;
   readonly files: PluginFiles;
   /** A Drizzle handle, after the migrations in that folder have run. */

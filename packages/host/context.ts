@@ -16,9 +16,11 @@ import type { Selected } from "#dispatch";
 import type { Delivery, Policy } from "#gate";
 import type { Lane, Slot } from "#lanes";
 import type { Outgoing } from "#outbound";
-import type { Actor, EventContext, Handler, SendOptions, Sent, TaskContext } from "./api.ts";
+import type { Actor, EventContext, Handler, Locked, SendOptions, Sent, TaskContext } from "./api.ts";
+import { NamedBuffer, type ReadonlyBuffer } from "./buffer.ts";
 import type { Hosted } from "./matcher.ts";
 import type { Owner } from "./services.ts";
+import { bounded } from "./sharing.ts";
 import type { State, StateOwner } from "./state.ts";
 
 /** What a plugin can do outside any lane. Subclasses add a slot to give up while waiting, and an event for defaults. */
@@ -78,10 +80,39 @@ export class PluginActor implements Actor {
     await this.stored(this.owner.work.update(this.#key(state, owner), () => undefined));
   }
 
+  claim(name: string, options: object): Promise<boolean> {
+    return this.aside(this.owner.sharing.claim(this.owner.name, name, options));
+  }
+
+  async lock<T>(name: string, ...rest: [Locked<T>] | [object, Locked<T>]): Promise<T> {
+    const [options, work] = rest.length === 2 ? rest : [{}, rest[0]];
+    if (typeof work !== "function") throw new TypeError("The last argument of a lock must be the function to run.");
+    const cancelled = this.cancellation();
+    const held = await this.aside(this.owner.sharing.lock(this.owner.name, name, options, cancelled));
+    try {
+      const signal = cancelled ? AbortSignal.any([held.lost, cancelled]) : held.lost;
+      signal.throwIfAborted();
+      return await work(signal);
+    } finally {
+      await this.aside(held.release());
+    }
+  }
+
+  append<T>(buffer: NamedBuffer<T>, item: T, key?: string): void {
+    if (!(buffer instanceof NamedBuffer)) throw new TypeError("Only a buffer from plugin.buffer() can be appended to.");
+    buffer.add(this.#bufferKey(key), item);
+  }
+
+  async recent<T>(buffer: ReadonlyBuffer<T>, key?: string): Promise<T[]> {
+    const items = buffer.shared.read(this.#bufferKey(key));
+    return buffer.valuesOf(Array.isArray(items) ? items : await this.aside(items));
+  }
+
   protected async queue(request: Outgoing): Promise<Sent> {
     const permit = this.permit();
     if (permit) await permit;
     const { queued, delivered } = this.owner.work.send(request);
+    this.owner.sharing.history.said(request, delivered);
     const sent = { delivered: () => this.aside(delivered) };
     if (queued) await this.aside(queued);
     return sent;
@@ -96,7 +127,12 @@ export class PluginActor implements Actor {
     return {};
   }
 
-  /** Waits for an account. */
+  /** What tells that the caller has been cut short, if anything can. */
+  protected cancellation(): AbortSignal | undefined {
+    return undefined;
+  }
+
+  /** Waits for an account, or for the rest of the fleet. */
   protected aside<T>(waiting: Promise<T>): Promise<T> {
     return waiting;
   }
@@ -104,6 +140,10 @@ export class PluginActor implements Actor {
   /** Waits for the database. */
   protected stored<T>(waiting: Promise<T>): Promise<T> {
     return waiting;
+  }
+
+  #bufferKey(key: string | undefined): string {
+    return bounded(key ?? this.defaults().chat, "Where there is no chat to stand for it, a buffer's key");
   }
 
   #key(state: State<unknown>, owner: StateOwner | undefined) {
@@ -132,6 +172,10 @@ export class LaneContext extends PluginActor implements TaskContext {
 
   prefetch(work: Handler<TaskContext>, options?: { lane?: Lane }): void {
     this.owner.prefetch(work, options?.lane);
+  }
+
+  protected override cancellation(): AbortSignal {
+    return this.signal;
   }
 
   protected override aside<T>(waiting: Promise<T>): Promise<T> {

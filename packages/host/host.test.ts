@@ -1,18 +1,12 @@
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { Accounts } from "#accounts";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { resolveSettings } from "#config";
-import { localCoordination } from "#coordination";
-import { Gate, Responders } from "#gate";
-import { Host } from "#host";
-import { Lanes, Overload } from "#lanes";
-import { Outbound, SendQueues } from "#outbound";
 import { z } from "#sdk";
 import { openStorage } from "#storage";
 import { systemClock } from "#time";
 import { testInstruments } from "../../test/support/instruments.ts";
 import { scratchFolder } from "../../test/support/scratch.ts";
+import { BOT, GROUP, hosting as hostingWith } from "./host.fixture.ts";
 
-const [BOT, GROUP] = ["qq:1", "qq:group:100"];
 const dataDir = scratchFolder(afterAll);
 let storage;
 beforeAll(async () => {
@@ -20,48 +14,7 @@ beforeAll(async () => {
 });
 afterAll(() => storage.close());
 
-/** A host with one plugin, and one account in one group, on a clock that the test drives. */
-async function hosting(setup, { perform, store = storage, ...given } = {}) {
-  const settings = resolveSettings({ sendQueueMinIntervalMs: 0, ...given }, {});
-  const instruments = testInstruments();
-  const accounts = new Accounts(instruments.clock);
-  const responders = new Responders(accounts, instruments.metrics);
-  const overload = new Overload(settings, instruments);
-  const lanes = new Lanes(settings, overload, instruments);
-  const queues = new SendQueues(settings, { accounts, overload }, instruments);
-  const outbound = new Outbound({ accounts, queues, responderOf: (chat) => responders.of(chat) }, instruments);
-  const coordination = localCoordination(instruments.clock);
-  const host = new Host(
-    {
-      settings,
-      accounts,
-      coordination,
-      responders,
-      lanes,
-      overload,
-      outbound,
-      storage: store,
-      gate: { claimForPassives: (delivery) => gate.claimForPassives(delivery) },
-    },
-    instruments,
-  );
-  const gate = new Gate({ accounts, responders, coordination, handlers: host }, instruments);
-  onTestFinished(() => gate.stop());
-  const sent = [];
-  const record = async ({ segments }) => ({ id: `${sent.push(segments[0].text)}` });
-  accounts.attach(BOT, { perform: perform ?? record, pacingOf: () => undefined });
-  accounts.apply({ type: "presence", account: BOT, online: true });
-  accounts.apply({ type: "groups", account: BOT, chats: [GROUP] });
-  let plugin;
-  await host.load({ name: "test", setup: (scope) => setup((plugin = scope)) });
-  let id = 0;
-  const say = (text, user = "qq:50") => {
-    const segments = [{ type: "text", text }];
-    gate.hear({ kind: "message", account: BOT, chat: GROUP, user, time: 1, id: `${++id}`, text, segments }, 0);
-    return instruments.clock.advance(0);
-  };
-  return { ...instruments, host, plugin, accounts, overload, sent, say };
-}
+const hosting = (setup, options) => hostingWith(setup, { store: storage, ...options });
 
 describe("loading", () => {
   test("unloading undoes everything, and cleans up in reverse", async () => {
@@ -88,6 +41,18 @@ describe("loading", () => {
     [(plugin) => plugin.state("group", z.number().default(0)), /not a scope/],
     [(plugin) => plugin.state("chat", z.number()), /\.default/],
     [(plugin) => [1, 2].map(() => plugin.state("chat", z.number().default(0))), /declared twice/],
+    [(plugin) => plugin.command("x", { cooldown: "31d" }, () => {}), /At most 30 days/],
+    [(plugin) => plugin.activity("x", { expires: "31d" }), /At most 30 days/],
+    [(plugin) => plugin.claim("x"), /Wrong options for a claim/],
+    [(plugin) => plugin.claim(7, { expires: "1s" }), /name must be a string/],
+    [(plugin) => plugin.lock("x", { timeout: "1s" }, () => {}), /timeout/],
+    [(plugin) => plugin.lock("x", {}), /the function to run/],
+    [(plugin) => plugin.buffer("x", { items: 5 }), /needs a schema/],
+    [(plugin) => plugin.buffer("x", z.string(), { items: 1001 }), /items/],
+    [(plugin) => [1, 2].map(() => plugin.buffer("x", z.string())), /declared twice/],
+    [(plugin) => Array.from({ length: 17 }, (_, i) => plugin.buffer(`${i}`, z.string())), /many keys/],
+    [(plugin) => plugin.recent(plugin.history()), /key must be a string/],
+    [(plugin) => plugin.append(plugin.history(), "x", GROUP), /Only a buffer from/],
   ])("a mistake in setup is named, and leaves nothing behind: %s", async (mistake, message) => {
     const { host, plugin } = await hosting(() => {});
     const setup = (faulty) => faulty.command("fine", () => {}) && mistake(faulty);

@@ -8,6 +8,7 @@ import type { Hosted } from "./matcher.ts";
 import { MatcherRun, RunRecord } from "./runs.ts";
 import { type Hosting, PluginScope } from "./scope.ts";
 import type { Services } from "./services.ts";
+import { Sharing } from "./sharing.ts";
 import { immediateWork } from "./work.ts";
 
 export interface Plan extends Policy {
@@ -27,6 +28,7 @@ export class Host implements Handlers<Plan> {
       services,
       instruments,
       work: immediateWork(services.storage.state, services.outbound),
+      sharing: new Sharing(services.coordination, instruments),
       record: new RunRecord(instruments),
       activities: new Activities(services.coordination.claims, services.responders),
       add: (matcher) => {
@@ -89,7 +91,8 @@ export class Host implements Handlers<Plan> {
   }
 
   handle(delivery: Delivery<Plan>): void {
-    const { services, record, activities } = this.#hosting;
+    const { services, record, activities, sharing } = this.#hosting;
+    sharing.history.heard(delivery);
     for (const selected of delivery.plan.selected) {
       const { part } = selected.matcher;
       if (delivery.part === "all" ? part === "fanout" : part !== delivery.part) continue;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { LONGEST_CLAIM_MS } from "#coordination";
 import type { Matcher, Rule } from "#dispatch";
 import { LANES, type Lane } from "#lanes";
 import { type Duration, toMs } from "#time";
@@ -24,10 +25,10 @@ export interface Hosted extends Matcher {
   readonly handler: Handler<MatchContext>;
 }
 
-export const duration = z
-  .union([z.number(), z.string()])
-  .transform((value) => toMs(value as Duration))
-  .pipe(z.number().positive());
+export const durationOrZero = z.union([z.number(), z.string()]).transform((value) => toMs(value as Duration));
+export const duration = durationOrZero.pipe(z.number().positive());
+/** Of something that the fleet keeps. */
+export const lifetime = duration.pipe(z.number().max(LONGEST_CLAIM_MS, "At most 30 days. Keep it in state instead"));
 
 const matcherOptions = z.strictObject({
   description: z.string().optional(),
@@ -36,7 +37,7 @@ const matcherOptions = z.strictObject({
   block: z.boolean().default(false),
   lane: z.enum(LANES).optional(),
   timeout: duration.optional(),
-  cooldown: duration.optional(),
+  cooldown: lifetime.optional(),
   fanout: z.boolean().default(false),
   needsAdmin: z.boolean().default(false),
   during: z.custom<Activity>((value) => value instanceof Object && "isOpen" in value, "Not an activity").optional(),

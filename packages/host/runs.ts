@@ -92,7 +92,9 @@ export class MatcherRun implements Task {
       }
       ctx.args = parsed.args;
     }
-    return matcher.cooldownMs === undefined ? this.#start(ctx) : this.#startUnlessCooling(ctx, matcher.cooldownMs);
+    return matcher.cooldownMs === undefined
+      ? this.#start(ctx)
+      : this.#startUnlessCooling(ctx, slot, matcher.cooldownMs);
   }
 
   end(outcome: Outcome): void {
@@ -109,10 +111,13 @@ export class MatcherRun implements Task {
     return matcher.handler(ctx);
   }
 
-  async #startUnlessCooling(ctx: MatchContext, ms: number): Promise<unknown> {
+  async #startUnlessCooling(ctx: MatchContext, slot: Slot, ms: number): Promise<unknown> {
     const { owner, name, part } = this.#selected.matcher;
     const claim = `cooldown/${name}/${ctx.chat}/${ctx.user}/${part === "fanout" ? ctx.account : ""}`;
-    const free = await owner.services.coordination.claims.take(claim, "", ms);
+    const { cooldowns } = owner.sharing;
+    const free = !cooldowns.isRunning(claim) && (await slot.pause(cooldowns.start(claim, ms)));
+    // It may have been cut short while it had no slot.
+    slot.signal.throwIfAborted();
     return free ? this.#start(ctx) : this.#record.skipped("cooldown");
   }
 

@@ -4,13 +4,16 @@ import type { AccountId, Message, Notice, Request } from "#chat";
 import type { Rule } from "#dispatch";
 import { LANES, type Lane, type Outcome, type Slot } from "#lanes";
 import type { Instruments } from "#telemetry";
-import { type Cancel, type Clock, type Duration, toMs } from "#time";
+import type { Cancel, Clock, Duration } from "#time";
 import type { Activities, Activity } from "./activity.ts";
 import type { Handler, HelpEntry, OneOrMany, Plugin, PluginFiles, TaskContext, Undo } from "./api.ts";
+import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
 import { AccountContext, LaneContext, type MatchContext, PluginActor } from "./context.ts";
-import { checked, duration, type Hosted, hostMatcher } from "./matcher.ts";
+import type { PastMessage } from "./history.ts";
+import { checked, duration, type Hosted, hostMatcher, lifetime } from "./matcher.ts";
 import type { RunRecord } from "./runs.ts";
 import type { Owner, Services } from "./services.ts";
+import type { Sharing } from "./sharing.ts";
 import { State, type StateScope } from "./state.ts";
 import type { UnitOfWork } from "./work.ts";
 
@@ -19,6 +22,7 @@ export interface Hosting {
   readonly services: Services;
   readonly instruments: Instruments;
   readonly work: UnitOfWork;
+  readonly sharing: Sharing;
   readonly record: RunRecord;
   readonly activities: Activities;
   add(matcher: Hosted): Cancel;
@@ -34,6 +38,11 @@ const backgroundOptions = z.strictObject({
   timeout: duration.optional(),
 });
 
+const activityOptions = z.strictObject({ expires: lifetime });
+
+/** In a cluster each one is a stream of its own. Keys are for what comes in numbers. */
+const MAX_BUFFERS = 16;
+
 const many = <T extends string>(values: OneOrMany<T>): T[] => [values].flat() as T[];
 
 /** One loaded plugin: everything that it has registered, and the undoing of it. */
@@ -45,11 +54,12 @@ export class PluginScope extends PluginActor implements Plugin {
   readonly #undos = new Set<Undo>();
   readonly #cleanUps: (() => unknown)[] = [];
   readonly #states = new Set<string>();
+  readonly #buffers = new Set<string>();
 
   constructor(name: string, hosting: Hosting) {
-    const { services, work, instruments } = hosting;
+    const { services, work, sharing, instruments } = hosting;
     const prefetch: Owner["prefetch"] = (task, lane) => this.#prefetch(task, lane);
-    super({ name, services, work, prefetch, log: instruments.log.child({ plugin: name }) });
+    super({ name, services, work, sharing, prefetch, log: instruments.log.child({ plugin: name }) });
     this.name = name;
     this.#hosting = hosting;
     this.#clock = instruments.clock;
@@ -153,10 +163,27 @@ export class PluginScope extends PluginActor implements Plugin {
     return state;
   }
 
+  buffer<T>(name: string, schema: z.ZodType<T>, options: object = {}): NamedBuffer<T> {
+    if (this.#buffers.has(name)) throw new Error(`Buffer "${name}" is declared twice.`);
+    if (this.#buffers.size >= MAX_BUFFERS) {
+      throw new RangeError(`A plugin can have ${MAX_BUFFERS} buffers. Use one buffer with many keys instead.`);
+    }
+    const buffer = this.owner.sharing.buffer(this.name, name, schema, options);
+    this.#buffers.add(name);
+    return buffer;
+  }
+
+  history(): ReadonlyBuffer<PastMessage> {
+    const [history, stop] = this.owner.sharing.history.want();
+    // Not a registration: handlers that are still running when those are withdrawn have replies to record.
+    this.onUnload(stop);
+    return history;
+  }
+
   activity(name: string, options: { expires: Duration }): Activity {
     const { activities } = this.#hosting;
     const id = `${this.name}/${name}`;
-    const activity = activities.declare(id, toMs(options?.expires));
+    const activity = activities.declare(id, checked(activityOptions, options, `activity "${name}"`).expires);
     this.#keep(() => activities.withdraw(id));
     return activity;
   }

@@ -7,6 +7,7 @@ import type { Outbound } from "#outbound";
 import type { Storage } from "#storage";
 import type { Logger } from "#telemetry";
 import type { Handler, TaskContext } from "./api.ts";
+import type { Sharing } from "./sharing.ts";
 import type { UnitOfWork } from "./work.ts";
 
 /** The parts of the runtime that the host puts at plugins' disposal. */
@@ -28,5 +29,6 @@ export interface Owner {
   readonly log: Logger;
   readonly services: Services;
   readonly work: UnitOfWork;
+  readonly sharing: Sharing;
   prefetch(work: Handler<TaskContext>, lane: Lane | undefined): void;
 }

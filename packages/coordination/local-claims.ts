@@ -1,0 +1,50 @@
+import { EventEmitter } from "node:events";
+import type { Cancel, Clock } from "#time";
+import { type Claims, checkLifetime, claimsFull, MAX_CLAIMS } from "./claims.ts";
+import { ExpiringMap } from "./expiring-map.ts";
+
+// An emitter treats some bare names, such as "error", in its own way.
+const changeOf = (name: string) => `change ${name}`;
+
+/** Claims that hold within this process only. */
+export class LocalClaims implements Claims {
+  readonly #holders: ExpiringMap<string>;
+  readonly #changes = new EventEmitter();
+
+  constructor(clock: Clock) {
+    this.#holders = new ExpiringMap(clock, MAX_CLAIMS);
+  }
+
+  async take(name: string, holder: string, ttlMs: number): Promise<boolean> {
+    checkLifetime(ttlMs);
+    if (this.holderOf(name) !== undefined) return false;
+    if (!this.#holders.set(name, holder, ttlMs)) throw claimsFull();
+    this.#changes.emit(changeOf(name));
+    return true;
+  }
+
+  async renew(name: string, holder: string, ttlMs: number): Promise<boolean> {
+    checkLifetime(ttlMs);
+    return this.holderOf(name) === holder && this.#holders.set(name, holder, ttlMs);
+  }
+
+  async release(name: string, holder: string): Promise<boolean> {
+    if (this.holderOf(name) !== holder) return false;
+    this.#holders.delete(name);
+    this.#changes.emit(changeOf(name));
+    return true;
+  }
+
+  holderOf(name: string): string | undefined {
+    return this.#holders.get(name);
+  }
+
+  onChange(name: string, listener: () => void): Cancel {
+    this.#changes.on(changeOf(name), listener);
+    return () => void this.#changes.off(changeOf(name), listener);
+  }
+
+  count(): number {
+    return this.#holders.count();
+  }
+}
