@@ -3,8 +3,20 @@ import type { PluginDefinition } from "#host";
 
 export { z } from "zod";
 export type { AccountId, ActionError, ChatId, Content, Message, Notice, Request, Segment, UserId } from "#chat";
+export type { CoordinationError } from "#coordination";
 export { arg } from "#dispatch";
-export type { Activity, EventContext, MessageContext, Plugin, PluginDefinition, State, TaskContext } from "#host";
+export type {
+  Activity,
+  EventContext,
+  MessageContext,
+  NamedBuffer,
+  PastMessage,
+  Plugin,
+  PluginDefinition,
+  ReadonlyBuffer,
+  State,
+  TaskContext,
+} from "#host";
 
 // Both only give types. They hold no state, as a compiled plugin may load its own copy of this package.
 export const definePlugin = (plugin: PluginDefinition): PluginDefinition => plugin;
