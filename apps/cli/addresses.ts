@@ -1,11 +1,6 @@
-import { isIPv6 } from "node:net";
+import { authority } from "#admin";
 import { isLoopback, type Settings } from "#config";
 import type { Logger } from "#telemetry";
-
-function authority(host: string, port: number): string {
-  if (host === "0.0.0.0" || host === "::") return `127.0.0.1:${port}`;
-  return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
-}
 
 /** Tells the operator what to paste into a client. */
 export function announce(log: Logger, settings: Settings, ports: { port: number; adminPort: number }): void {

@@ -17,6 +17,16 @@ program
   .description("run the fleet in this process")
   .action(async () => (await import("./start.ts")).start(program.opts()));
 
+program
+  .command("hub")
+  .description("run a cluster's hub, which places accounts on workers")
+  .action(async () => (await import("./hub.ts")).hub(program.opts()));
+
+program
+  .command("worker")
+  .description("run one worker of a cluster")
+  .action(async () => (await import("./worker.ts")).worker(program.opts()));
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -1,17 +1,27 @@
 import { hostname } from "node:os";
+import { type Report, serveAdmin } from "#admin";
 import { joinCluster, openSharedStorage } from "#cluster";
-import type { Project } from "#config";
+import type { Project, Settings } from "#config";
 import type { Instruments } from "#telemetry";
+import { advertisedAddress } from "./address.ts";
+import { hubCalls } from "./hub-calls.ts";
 import { wirePipeline } from "./pipeline.ts";
+import { startReporting } from "./reporter.ts";
 import { startUp } from "./startup.ts";
 
 /** Time for the other workers to hear that this one is draining, and for what they had sent to arrive. */
 const DRAIN_NOTICE_MS = 300;
+/** Not the next port, which a hub or the next worker on this machine is likely to have. */
+const ADMIN_PORT_OFFSET = 1000;
 
 /** One worker of a cluster. */
 export function startWorker({ settings, plugins }: Pick<Project, "settings" | "plugins">, instruments: Instruments) {
   return startUp(async (onStop) => {
-    const shard = settings.shard ?? `${hostname()}-${settings.port}`;
+    let ready = false;
+    const admin = await serveAdmin(adminListener(settings), { isReady: () => ready }, instruments);
+    onStop(admin.close);
+
+    const shard = settings.shard ?? nameByHost(settings.port);
     const cluster = await joinCluster(settings, { role: "worker", name: shard }, instruments);
     onStop(cluster.leave);
 
@@ -23,11 +33,47 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
     await pipeline.replica.sync();
     for (const plugin of plugins) await pipeline.host.load(plugin);
     const { port } = await pipeline.onebot.listen();
+    const address = await advertisedAddress(settings, port);
 
+    // The hub places accounts here from the first report on.
+    const { peers } = cluster;
+    const hub = hubCalls(cluster.calls);
+    const tellHubs = (report: Report) => {
+      for (const { id, role } of peers.members()) if (role === "hub") hub.reports.send(id, report);
+    };
+    const reporting = startReporting(
+      {
+        shard,
+        address,
+        capacity: settings.shardCapacity,
+        plugins: plugins.map(({ name }) => name),
+        countAccounts: () => pipeline.accounts.onlineCount,
+      },
+      tellHubs,
+      instruments,
+    );
+    onStop(reporting.stop);
+    onStop(peers.onMember(({ role }, live) => role === "hub" && live && reporting.now()));
+    hub.release.serve((account) => pipeline.routes.release(account));
+    hub.setDraining.serve((draining) => peers.setDraining(draining || !ready));
+
+    ready = true;
     onStop(() => {
-      cluster.peers.setDraining(true);
+      ready = false;
+      peers.setDraining(true);
       return new Promise<void>((resolve) => instruments.clock.after(DRAIN_NOTICE_MS, resolve));
     });
-    return { shard, port, upgrade: pipeline.onebot.upgrade.bind(pipeline.onebot) };
+    return { shard, port, address, adminPort: admin.port, upgrade: pipeline.onebot.upgrade.bind(pipeline.onebot) };
   });
 }
+
+function adminListener({ adminHost, adminPort, adminToken, port }: Settings) {
+  const offset = port + ADMIN_PORT_OFFSET > 65_535 ? -ADMIN_PORT_OFFSET : ADMIN_PORT_OFFSET;
+  return { host: adminHost, port: adminPort ?? (port && port + offset), token: adminToken };
+}
+
+/** It travels in an HTTP header, and a host's name may be in any script. */
+const nameByHost = (port: number) =>
+  `${hostname()
+    .replace(/[^\w.-]/g, "_")
+    .slice(0, 48)}-${port || process.pid}`;

@@ -1,3 +1,4 @@
 export { startWorker } from "./clustered.ts";
+export { hubCalls } from "./hub-calls.ts";
 export { startUp } from "./startup.ts";
 export { startUnified } from "./unified.ts";

@@ -1,9 +1,11 @@
-import { serveAdmin, storedAdminToken } from "#admin";
+import { authority, Reports, serveFleetAdmin } from "#admin";
 import type { Project } from "#config";
 import { localCoordination } from "#coordination";
 import { openStorage } from "#storage";
 import type { Instruments } from "#telemetry";
 import { wirePipeline } from "./pipeline.ts";
+import { startReporting } from "./reporter.ts";
+import { SOLE_SHARD, soleShard } from "./sole-shard.ts";
 import { startUp } from "./startup.ts";
 
 /** The whole fleet in one process: a worker with local coordination, and the admin API. */
@@ -12,23 +14,31 @@ export function startUnified({ settings, plugins }: Pick<Project, "settings" | "
     const storage = await openStorage(settings, instruments);
     onStop(() => storage.close());
 
-    let ready = false;
-    const admin = await serveAdmin(
-      {
-        host: settings.adminHost,
-        port: settings.adminPort ?? (settings.port && settings.port + 1),
-        token: settings.adminToken ?? (await storedAdminToken(settings.dataDir)),
-      },
-      { isReady: () => ready },
-      instruments,
-    );
-    onStop(admin.close);
-
     const coordination = localCoordination(instruments.clock);
     const pipeline = wirePipeline(settings, { storage, coordination }, instruments);
+
+    let ready = false;
+    const reports = new Reports(instruments.clock);
+    const fleet = soleShard(pipeline.accounts, reports);
+    const admin = await serveFleetAdmin(settings, { isReady: () => ready, fleet }, instruments);
+    onStop(admin.close);
+
     onStop(pipeline.stop);
     for (const plugin of plugins) await pipeline.host.load(plugin);
     const { port } = await pipeline.onebot.listen();
+
+    const reporting = startReporting(
+      {
+        shard: SOLE_SHARD,
+        address: authority(settings.host, port),
+        capacity: settings.onebotMaxAccounts,
+        plugins: plugins.map(({ name }) => name),
+        countAccounts: () => pipeline.accounts.onlineCount,
+      },
+      (report) => reports.add(coordination.peers.self, report),
+      instruments,
+    );
+    onStop(reporting.stop);
 
     ready = true;
     onStop(() => {

@@ -6,22 +6,55 @@ import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { timingSafeEqual } from "hono/utils/buffer";
 import type { Instruments } from "#telemetry";
+import { adminPortOf, noteAdminUrl } from "./address.ts";
+import type { Fleet } from "./fleet.ts";
+import { fleetRoutes } from "./fleet-routes.ts";
+import type { AdminSettings } from "./settings.ts";
+import { storedAdminToken } from "./token.ts";
+
+/** After a restart the door asks about the whole fleet at once. */
+const BACKLOG = 4096;
 
 export interface AdminServer {
   readonly port: number;
   close(): Promise<void>;
 }
 
+interface Served {
+  isReady(): boolean;
+  readonly fleet?: Fleet;
+}
+
+/** The admin API of one process or a hub, where the CLI will find it. */
+export async function serveFleetAdmin(
+  settings: AdminSettings & { readonly port: number; readonly dataDir: string },
+  served: Required<Served>,
+  instruments: Instruments,
+): Promise<AdminServer> {
+  const token = settings.adminToken ?? (await storedAdminToken(settings.dataDir));
+  const server = await serveAdmin(
+    { host: settings.adminHost, port: adminPortOf(settings), token },
+    served,
+    instruments,
+  );
+  // A hub needs no disk, so its folder may be read-only.
+  const forget = await noteAdminUrl(settings, server.port).catch((error) =>
+    instruments.log.warn(`The admin API's address is not kept for the CLI. ${error.message}`),
+  );
+  return { port: server.port, close: () => server.close().then(() => forget?.()) };
+}
+
+/** Without a token, it answers only the two probes. */
 export async function serveAdmin(
-  { host, port, token }: { host: string; port: number; token: string },
-  fleet: { isReady(): boolean },
+  { host, port, token }: { host: string; port: number; token: string | undefined },
+  { isReady, fleet }: Served,
   { metrics, log }: Instruments,
 ): Promise<AdminServer> {
   const app = new Hono()
     .get("/healthz", (c) => c.text("ok"))
-    .get("/readyz", (c) => (fleet.isReady() ? c.text("ready") : c.text("not ready", 503)))
+    .get("/readyz", (c) => (isReady() ? c.text("ready") : c.text("not ready", 503)))
     .use(async (c, next) => {
-      if (await timingSafeEqual(c.req.header("authorization") ?? "", `Bearer ${token}`)) return next();
+      if (token && (await timingSafeEqual(c.req.header("authorization") ?? "", `Bearer ${token}`))) return next();
       return c.json({ error: "Send the admin token as Authorization: Bearer …" }, 401, {
         "WWW-Authenticate": "Bearer",
       });
@@ -29,6 +62,8 @@ export async function serveAdmin(
     .get("/metrics", async (c) =>
       c.text(await metrics.registry.metrics(), 200, { "Content-Type": metrics.registry.contentType }),
     )
+    .route("/api", fleet ? fleetRoutes(fleet) : new Hono())
+    .notFound((c) => c.json({ error: fleet ? "There is no such path." : "This is a worker. Ask the hub." }, 404))
     .onError((err, c) => {
       if (err instanceof HTTPException) return c.json({ error: err.message }, err.status);
       log.error({ err }, "An admin request failed");
@@ -37,7 +72,7 @@ export async function serveAdmin(
 
   // The adapter would otherwise replace the global Request and Response, which plugins use with fetch.
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
-  await once(server.listen(port, host), "listening").catch((cause) => {
+  await once(server.listen({ host, port, backlog: BACKLOG }), "listening").catch((cause) => {
     throw new Error(`The admin API cannot listen on ${host}:${port}. Set OXHERD_ADMIN_HOST or OXHERD_ADMIN_PORT.`, {
       cause,
     });

@@ -1,6 +1,7 @@
+import { isIP } from "node:net";
 import { z } from "zod";
 import { accountSettings } from "#accounts";
-import { adminSettings } from "#admin";
+import { adminSettings, shardName } from "#admin";
 import { clusterSettings } from "#cluster";
 import { dispatchSettings } from "#dispatch";
 import { laneSettings } from "#lanes";
@@ -18,12 +19,26 @@ const processSettings = {
     .describe("How long a stop waits for running handlers and queued sends."),
 };
 
+function isAddress(text: string): boolean {
+  const [, v6, v4, port] = /^(?:\[(.+)]|([\d.]+)):([1-9]\d*)$/.exec(text) ?? [];
+  return isIP(v6 ?? v4 ?? text) !== 0 && Number(port ?? 0) <= 65_535;
+}
+
 const shardSettings = {
-  shard: z
-    .string()
-    .regex(/^[\w.-]{1,64}$/, "Use up to 64 letters, digits, dots, dashes and underscores")
+  shard: shardName
     .optional()
     .describe("A worker's name, to which accounts stay assigned across restarts. Unset: its host name and port."),
+  shardCapacity: z.int().min(1).default(1000).describe("The most accounts that the hub places on this worker."),
+  workerAddress: z
+    .string()
+    .refine(isAddress, "Give an IP address, with or without a port: 10.0.0.5, 10.0.0.5:8080 or [fd00::5]:8080")
+    .optional()
+    .describe("Where the front door reaches this worker: an IP, or IP:port. Unset: its own address and port."),
+  hubStartGraceSec: z
+    .number()
+    .min(0)
+    .default(15)
+    .describe("For this long after the first worker starts, an account waits for its own shard."),
 };
 
 /** Every setting, under its heading in the docs. */

@@ -1,0 +1,94 @@
+import { hostname } from "node:os";
+import { Accounts, AccountsReplica } from "#accounts";
+import { type Fleet, serveFleetAdmin } from "#admin";
+import type { AccountId } from "#chat";
+import { joinCluster, openSharedStorage } from "#cluster";
+import type { Project } from "#config";
+import type { Instruments } from "#telemetry";
+import { endsWithin, every } from "#time";
+import { startUp } from "#worker";
+import { runCommand } from "./commands.ts";
+import { leaderCalls } from "./leader-calls.ts";
+import { Lease } from "./lease.ts";
+import { Ledger } from "./ledger.ts";
+import { Mover } from "./mover.ts";
+import { type Assignment, Placer } from "./placer.ts";
+import { plan } from "./planner.ts";
+import { type Expected, RollCall } from "./roll-call.ts";
+import { Shards } from "./shards.ts";
+import { clusterStatus } from "./status.ts";
+
+const TICK_MS = 500;
+const SAVE_WAIT_MS = 2000;
+const ASSIGNMENTS = { name: "assignments", pages: 32, maxEntries: 50_000 };
+const ROLL_CALL = { name: "shards", pages: 1, maxEntries: 1000 };
+/** Room for a full page of assignments, whatever limit plugins are given. */
+const STATE_MAX_BYTES = 16 * 2 ** 20;
+
+/** The hub places accounts and shows the cluster. It is on the path of no message. */
+export function startHub({ settings }: Pick<Project, "settings">, instruments: Instruments) {
+  return startUp(async (onStop) => {
+    const { clock } = instruments;
+    const cluster = await joinCluster(settings, { role: "hub", name: `${hostname()}-${process.pid}` }, instruments);
+    onStop(cluster.leave);
+    const shards = new Shards(cluster, settings.hubStartGraceSec * 1000, clock);
+
+    const storage = await openSharedStorage({ ...settings, stateMaxBytes: STATE_MAX_BYTES }, cluster, instruments);
+    onStop(() => storage.close());
+
+    // What the hub remembers.
+    const lease = new Lease(cluster, instruments);
+    const keeping = { cluster, lease, state: storage.state };
+    const assignments = new Ledger<AccountId, Assignment>(ASSIGNMENTS, keeping, instruments);
+    const expected = new Ledger<string, Expected>(ROLL_CALL, keeping, instruments);
+    const ledgers = [assignments, expected];
+    for (const ledger of ledgers) await ledger.load();
+    const save = () => Promise.all(ledgers.map((ledger) => ledger.save()));
+
+    // What it sees.
+    const accounts = new Accounts(clock);
+    const placer = new Placer({ accounts, shards, ledger: assignments }, instruments);
+    const rollCall = new RollCall(expected, { cluster, shards }, clock);
+    const replica = new AccountsReplica(accounts, cluster, clock);
+    onStop(() => replica.close());
+    await replica.sync();
+    onStop(every(clock, TICK_MS, () => placer.expire()));
+
+    // What it decides while it leads.
+    const mover = new Mover({ accounts, shards, placer, calls: cluster.calls }, clock);
+    const ports = { cluster, lease, shards, placer, mover, rollCall, ledgers };
+    const leader = leaderCalls(
+      {
+        place: (account) => placer.place(account),
+        move: (move) => mover.move(move),
+        async plan(command) {
+          const planned = await plan(command, ports);
+          await endsWithin(clock, SAVE_WAIT_MS, save());
+          return planned;
+        },
+      },
+      ports,
+      clock,
+    );
+    const record = () => {
+      placer.adopt();
+      rollCall.update();
+      return save();
+    };
+    lease.whileLeading(() => every(clock, TICK_MS, record));
+    onStop(() => lease.stop());
+    onStop(() => lease.leads && endsWithin(clock, SAVE_WAIT_MS, record()));
+    await lease.start();
+
+    // It listens only now: until it can place accounts, the door does better without it.
+    const fleet: Fleet = {
+      status: () => clusterStatus(ports),
+      accounts: () => placer.rows(),
+      run: (command) => runCommand(command, leader),
+      place: leader.place,
+    };
+    const admin = await serveFleetAdmin(settings, { isReady: () => cluster.peers.connected, fleet }, instruments);
+    onStop(admin.close);
+    return { adminPort: admin.port };
+  });
+}

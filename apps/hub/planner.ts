@@ -1,0 +1,101 @@
+import type { Command, Move } from "#admin";
+import type { AccountId } from "#chat";
+import type { Cluster } from "#cluster";
+import { hubCalls } from "#worker";
+import { type Mover, noSuchShard } from "./mover.ts";
+import { planDrain, planRebalance } from "./placement.ts";
+import type { Placer } from "./placer.ts";
+import type { RollCall } from "./roll-call.ts";
+import type { Shards } from "./shards.ts";
+
+const CALL_MS = 3000;
+
+export interface Plan {
+  readonly moves: readonly Move[];
+  /** What is true once they are made. */
+  readonly outcome: string;
+}
+
+interface Ports {
+  readonly cluster: Cluster;
+  readonly shards: Shards;
+  readonly placer: Placer;
+  readonly mover: Mover;
+  readonly rollCall: RollCall;
+}
+
+/** The leader's part of a command: checks it, does what takes no time, and says which moves it needs. */
+export async function plan(command: Command, ports: Ports): Promise<Plan> {
+  const { placer, shards } = ports;
+  switch (command.type) {
+    case "rebalance":
+      return { moves: planRebalance(placer.situation()), outcome: "The shards are balanced." };
+    case "drain":
+      return drain(command.shard, ports);
+    case "undrain":
+      if (!shards.get(command.shard)) throw noSuchShard(command.shard, shards);
+      await setDraining(command.shard, false, ports);
+      return { moves: [], outcome: `${command.shard} takes accounts again. Rebalance to bring some back.` };
+    case "move": {
+      const { account, shard } = command;
+      const { pin } = known(account, placer);
+      if (pin !== null && pin !== shard) {
+        throw new Error(`${account} is pinned to ${pin}. Pin it to ${shard}, or undo the pin first.`);
+      }
+      return bring(account, shard, ports);
+    }
+    case "pin": {
+      const { account } = command;
+      const pin = command.shard ?? known(account, placer).shard;
+      if (pin === null) throw new Error(`${account} has no shard yet. Name the one to pin it to.`);
+      const { moves } = bring(account, pin, ports);
+      placer.assign(account, { pin });
+      return { moves, outcome: `${account} is pinned to ${pin}.` };
+    }
+    case "unpin":
+      known(command.account, placer);
+      placer.assign(command.account, { pin: undefined });
+      return { moves: [], outcome: `${command.account} is not pinned.` };
+  }
+}
+
+function known(account: AccountId, placer: Placer) {
+  const row = placer.rowOf(account);
+  if (row.shard === null && row.pin === null) throw new Error(`${account} has never connected to this fleet.`);
+  return row;
+}
+
+function bring(account: AccountId, to: string, { placer, mover }: Ports): Plan {
+  const from = placer.whereIs(account);
+  if (from !== to) mover.checkRoom(account, to);
+  if (from === undefined) {
+    placer.cancel(account);
+    placer.assign(account, { shard: to });
+    return { moves: [], outcome: `${account} is offline, and will connect to ${to}.` };
+  }
+  return { moves: from === to ? [] : [{ account, from, to, why: "asked" }], outcome: `${account} is on ${to}.` };
+}
+
+async function drain(name: string, ports: Ports): Promise<Plan> {
+  const { shards, placer, rollCall } = ports;
+  if (rollCall.missing().includes(name)) {
+    rollCall.markDrained(name);
+    return { moves: [], outcome: `${name} is gone, and no longer expected.` };
+  }
+  if (!shards.get(name)) throw noSuchShard(name, shards);
+  const situation = placer.situation();
+  const moves = planDrain(name, situation);
+  if (!moves) {
+    const count = situation.layout.accountsOn(name).size;
+    throw new Error(`The other shards have no room for the ${count} on ${name}. Start another worker first.`);
+  }
+  await setDraining(name, true, ports);
+  if (moves.length === 0) rollCall.markDrained(name);
+  return { moves, outcome: `${name} is empty, and takes no accounts until it restarts or the drain is undone.` };
+}
+
+async function setDraining(shard: string, draining: boolean, { cluster }: Ports): Promise<void> {
+  const workers = cluster.peers.members().filter(({ role, name }) => role === "worker" && name === shard);
+  const procedure = hubCalls(cluster.calls).setDraining;
+  await Promise.all(workers.map(({ id }) => procedure.call(id, draining, { timeoutMs: CALL_MS })));
+}

@@ -1,0 +1,50 @@
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { stream } from "hono/streaming";
+import { userId } from "#chat";
+import { commandSchema, type Fleet, type Step } from "./fleet.ts";
+
+const MAX_COMMAND_BYTES = 4096;
+
+export function fleetRoutes(fleet: Fleet): Hono {
+  return new Hono()
+    .get("/shards", (c) => c.json(fleet.status()))
+    .get("/accounts", (c) =>
+      c.json(fleet.accounts().sort((a, b) => a.account.localeCompare(b.account, "en", { numeric: true }))),
+    )
+    .get("/place", async (c) => {
+      if (!fleet.place) return c.json({ error: "Only a hub places accounts." }, 404);
+      const header = c.req.header("x-self-id") ?? "";
+      const self = /^\d+$/.test(header) ? Number(header) : 0;
+      if (!self || !Number.isSafeInteger(self)) return c.json({ error: "X-Self-ID must be a QQ number." }, 400);
+      const placement = await fleet.place(userId("qq", self));
+      if ("refused" in placement) return c.json({ error: placement.refused }, 503);
+      // With no body, nginx can keep its connection after an `auth_request`.
+      return c.body("", 200, { "X-Oxherd-Shard": placement.shard, "X-Oxherd-Address": placement.address });
+    })
+    .post("/commands", bodyLimit({ maxSize: MAX_COMMAND_BYTES }), async (c) => {
+      const command = commandSchema.safeParse(await c.req.json().catch(() => undefined));
+      if (!command.success) {
+        const problems = command.error.issues.map(({ path, message }) => `${path.join(".") || "body"}: ${message}.`);
+        return c.json({ error: problems.join(" ") }, 400);
+      }
+      const steps = endingInFailure(fleet.run(command.data));
+      let step: Step | undefined = (await steps.next()).value;
+      if (step?.type === "failed") return c.json({ error: step.message }, 409);
+      c.header("Content-Type", "application/x-ndjson");
+      return stream(c, async (body) => {
+        while (step) {
+          await body.writeln(JSON.stringify(step));
+          step = body.aborted ? undefined : (await steps.next()).value;
+        }
+      });
+    });
+}
+
+async function* endingInFailure(steps: AsyncGenerator<Step>): AsyncGenerator<Step, undefined> {
+  try {
+    yield* steps;
+  } catch (error) {
+    yield { type: "failed", message: (error as Error).message };
+  }
+}
