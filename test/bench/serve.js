@@ -1,39 +1,49 @@
 // Serves the reference workload on the built product, and prints one line of JSON once it is ready.
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { resolveSettings, secretsIn } from "#config";
-import { createLogger, Metrics } from "#telemetry";
-import { systemClock } from "#time";
 import { startUnified } from "#worker";
+import { describeFailure } from "../../dist/apps/cli/failure.js";
+import { openProject } from "../../dist/apps/cli/project.js";
 import { runService } from "../../dist/apps/cli/service.js";
-import plugins from "./workload.js";
 
 const { values } = parseArgs({
   options: {
     port: { type: "string", default: "8080" },
     data: { type: "string", default: ".data/bench" },
-    token: { type: "string" },
+    token: { type: "string", default: "" },
+    workers: { type: "string" },
   },
 });
 
-const settings = resolveSettings(
-  {
-    port: Number(values.port),
-    dataDir: values.data,
-    onebotToken: values.token,
-    adminToken: values.token,
-    adminPort: 0,
-    sendQueueMinIntervalMs: 0,
-    logLevel: "warn",
-  },
-  process.env,
-);
-const log = await createLogger(settings, secretsIn(settings));
+// As variables, since a cluster's processes each load the config file for themselves.
+const config = fileURLToPath(new URL("oxherd.config.js", import.meta.url));
+Object.assign(process.env, {
+  OXHERD_PORT: values.port,
+  OXHERD_DATA_DIR: resolve(values.data),
+  OXHERD_ONEBOT_TOKEN: values.token,
+  OXHERD_ADMIN_TOKEN: values.token,
+});
 
-await runService(log, async () => {
-  const running = await startUnified({ settings, plugins }, { clock: systemClock, log, metrics: new Metrics() });
-  console.log(JSON.stringify({ ready: true, admin: `http://127.0.0.1:${running.adminPort}`, workers: [process.pid] }));
-  return running;
-}).catch((error) => {
-  console.error(error);
+function announce({ adminPort }, workers) {
+  console.log(JSON.stringify({ ready: true, admin: `http://127.0.0.1:${adminPort}`, workers }));
+}
+
+async function serveAlone() {
+  const { project, instruments } = await openProject({ config });
+  await runService(instruments.log, async () => {
+    const running = await startUnified(project, instruments);
+    announce(running, [process.pid]);
+    return running;
+  });
+}
+
+async function serveCluster(workers) {
+  const { cluster } = await import("../../dist/apps/cli/cluster.js");
+  await cluster({ config, workers }, (running) => announce(running, running.workerPids()));
+}
+
+await (values.workers === undefined ? serveAlone() : serveCluster(values.workers)).catch((error) => {
+  console.error(describeFailure(error));
   process.exit(1);
 });

@@ -1,0 +1,35 @@
+import { hash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import type { Clock } from "#time";
+
+/** A client that has a socket for actions and one for events dials both within this time. */
+const TOGETHER_MS = 2000;
+
+/** Picks the shard for each socket. */
+export class Chooser {
+  readonly #recent = new LRUCache<string, { shard: string; guessed: boolean; at: number }>({ max: 16_384 });
+  readonly #clock: Clock;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** The hub's shard if it is live, else one by hash. An account's sockets stay together if the hub comes or goes. */
+  choose(account: string, placed: string | undefined, live: readonly string[]): string | undefined {
+    const now = this.#clock.now();
+    const assigned = live.find((shard) => shard === placed);
+    const last = this.#recent.get(account);
+    if (last && now - last.at < TOGETHER_MS && live.includes(last.shard) && (last.guessed || !assigned)) {
+      return last.shard;
+    }
+    const shard = assigned ?? highestHash(account, live);
+    if (shard) this.#recent.set(account, { shard, guessed: !assigned, at: now });
+    return shard;
+  }
+}
+
+/** When a shard comes or goes, only its own accounts change hands. */
+function highestHash(account: string, shards: readonly string[]): string | undefined {
+  const score = (shard: string) => hash("sha1", `${account} ${shard}`);
+  return shards.toSorted((a, b) => (score(a) < score(b) ? 1 : -1))[0];
+}

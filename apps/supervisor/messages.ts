@@ -1,0 +1,21 @@
+import type { IncomingMessage } from "node:http";
+
+export const BEAT_MS = 500;
+
+/** What was read from a socket before it was handed over. */
+export interface Arrival extends Pick<IncomingMessage, "method" | "url" | "headers"> {
+  /** The bytes that came with the request's head, in base64. */
+  readonly rest: string;
+}
+
+export type ToMember =
+  | { readonly type: "stop" }
+  /** Comes with the socket. After `expiresAt`, by the wall clock, the door has given it up. */
+  | { readonly type: "socket"; readonly id: number; readonly expiresAt: number; readonly arrival: Arrival };
+
+export type ToSupervisor =
+  | { readonly type: "beat" }
+  | { readonly type: "ready"; readonly adminPort: number | undefined }
+  | { readonly type: "failed"; readonly why: string }
+  | { readonly type: "stopping" }
+  | { readonly type: "taken"; readonly id: number };
