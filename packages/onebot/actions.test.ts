@@ -123,3 +123,12 @@ test.each([
 ])("paces %s", (name, params, expected) => {
   expect(pacingOf({ type: "raw", name, params })).toEqual(expected);
 });
+
+test.each([
+  [{ type: "ban" }, /no action "ban"/],
+  [{ type: "send", segments: [{ type: "text", data: { text: "hi" } }] }, /text segment is written/],
+  [{ type: "send", segments: [{ type: "image", bytes: new ArrayBuffer(1) }] }, /a Uint8Array/],
+])("an untyped plugin's %j is explained", async (action, advice) => {
+  const { bots, chat, perform } = await serveGroup(["napcat"]);
+  await expect(perform(bots[0], { chat, ...action })).rejects.toThrow(advice);
+});

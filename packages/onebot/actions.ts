@@ -94,6 +94,9 @@ export async function perform<T extends ActionType>(
   client: Sender,
   downloads: Downloads,
 ): Promise<ActionResult<T>> {
+  if (!Object.hasOwn(PERFORMERS, action.type)) {
+    throw invalid(`There is no action "${action.type}". For one of the client's own, use \`call\`.`);
+  }
   try {
     return await PERFORMERS[action.type](action, client, downloads);
   } catch (cause) {

@@ -42,7 +42,7 @@ export class Client implements ConnectionListener {
     this.id = userOf(self);
     this.#context = context;
     this.groups = new Groups(this.id, context.accounts, (group) => this.#survey?.checkSoon(group));
-    this.presence = new Presence(this, context.accounts);
+    this.presence = new Presence(this, context);
   }
 
   readonly call: Call = (action, params, timeoutMs) => {

@@ -96,6 +96,16 @@ test("a refusal has the client's words, and retcode 1 is a send without an id", 
   expect(await send()).toEqual({ id: undefined });
 });
 
+test("a failure with no echo ends a call only when it can be of no other", async () => {
+  const { bots, perform, dropped } = await serveGroup(["llbot"]);
+  bots[0].override("bad", () => void bots[0].sendRaw(JSON.stringify(failed(1400))));
+  await expectCode(perform(bots[0], raw("bad")), "refused");
+
+  bots[0].override("slow", () => undefined);
+  for (const name of ["slow", "bad"]) perform(bots[0], raw(name)).catch(() => {});
+  await expect.poll(() => dropped("unmatched_response")).toBe(1);
+});
+
 test("each call has a deadline, which media lengthens", async () => {
   const { bots, perform, pass } = await serveGroup(["napcat"]);
   bots[0].override("act", () => undefined);

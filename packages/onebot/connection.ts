@@ -132,7 +132,10 @@ export class Connection {
     if (response.retcode === undefined && response.status === undefined) {
       throw malformed("it is neither an event nor a response");
     }
-    if (this.#pending.settle(toNumber(response.echo), outcomeOf(response))) this.#framesLeft++;
+    // LLBot refuses bad parameters at once and with no echo. If one call is out, its chat need not wait for the deadline.
+    const isOfLastCall = response.echo === undefined && response.status === "failed" && this.#pending.size === 1;
+    const echo = isOfLastCall ? this.#lastEcho : toNumber(response.echo);
+    if (this.#pending.settle(echo, outcomeOf(response))) this.#framesLeft++;
     else this.#context.metrics.dropped("unmatched_response").add();
   }
 

@@ -17,7 +17,8 @@ export function sequenceOf(message: Fields, dialect: Dialect): number | undefine
   if (real) return real & 0xffff;
   const id = toNumber(message.message_id);
   if (dialect === "lagrange") return Number.isInteger(id) ? id >>> 16 : undefined;
-  // NapCat and old LLBot fill `message_seq` with the message's id.
+  // NapCat and old LLBot fill `message_seq` with the message's id, and `real_id` too.
   const claimed = toId(message.message_seq);
-  return claimed && claimed !== id && dialect !== "napcat" ? claimed & 0xffff : undefined;
+  const isId = dialect === "napcat" || claimed === id || claimed === toId(message.real_id);
+  return claimed && !isId ? claimed & 0xffff : undefined;
 }

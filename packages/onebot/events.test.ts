@@ -33,6 +33,13 @@ test("every dialect's copy reads the same, with a sequence only where it is true
   }
 });
 
+test("a `message_seq` that repeats `real_id` is no sequence", async () => {
+  const { bots, group, events } = await serveGroup(["llbot"]);
+  const copy = group.say("alice", "hi", { to: [] }).copyFor(bots[0]);
+  bots[0].sendRaw(JSON.stringify({ self_id: bots[0].id, ...copy, message_seq: 7, real_id: 7 }));
+  await expect.poll(() => events).toMatchObject([{ sequence: undefined }]);
+});
+
 test("a client is Lagrange only if it says so", async () => {
   const { qq, connect, settled, events, dial } = await serve();
   const [silent] = qq.accounts("lagrange");

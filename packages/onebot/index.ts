@@ -1,2 +1,2 @@
 export { OneBotServer } from "./server.ts";
-export { type OneBotSettings, onebotSettings } from "./settings.ts";
+export { onebotSettings } from "./settings.ts";

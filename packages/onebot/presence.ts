@@ -1,12 +1,14 @@
-import type { Accounts } from "#accounts";
 import type { AccountId } from "#chat";
 import type { Call } from "./connection.ts";
+import type { Context } from "./context.ts";
 import type { Dialect } from "./dialect.ts";
 import { toFields } from "./wire.ts";
 
 const PROBE_EVERY_MS = 30_000;
 const PROBE_ON_MESSAGE_EVERY_MS = 2000;
 const PROBE_TIMEOUT_MS = 3000;
+/** For this long after a logout, a message was already on its way. */
+const AFTER_LOGOUT_MS = 2000;
 
 interface Source {
   readonly id: AccountId;
@@ -17,18 +19,19 @@ interface Source {
 /** Whether an account is online: its client must be connected, and not have said that QQ logged it out. */
 export class Presence {
   readonly #client: Source;
-  readonly #accounts: Accounts;
+  readonly #context: Context;
   #connected = false;
   #loggedIn = true;
   /** Counts reports, so that a slow probe does not undo a newer one. */
   #reports = 0;
   #heardSinceReport = false;
+  #loggedOutAt = -Infinity;
   #probedAt = -Infinity;
   #probing: Promise<void> | undefined;
 
-  constructor(client: Source, accounts: Accounts) {
+  constructor(client: Source, context: Context) {
     this.#client = client;
-    this.#accounts = accounts;
+    this.#context = context;
   }
 
   /** Clients dial only once they are logged in. */
@@ -43,19 +46,22 @@ export class Presence {
   }
 
   report(loggedIn: boolean): void {
+    const { accounts, clock } = this.#context;
+    // Asked at once, a client may still give the status that it had before.
+    if (this.#loggedIn && !loggedIn) this.#loggedOutAt = this.#probedAt = clock.now();
     this.#reports++;
     this.#loggedIn = loggedIn;
     this.#heardSinceReport = false;
-    this.#accounts.apply({ type: "presence", account: this.#client.id, online: this.#connected && loggedIn });
+    accounts.apply({ type: "presence", account: this.#client.id, online: this.#connected && loggedIn });
   }
 
   heartbeat(online: unknown): void {
     if (this.#isEvidence(online)) this.report(online);
   }
 
-  /** A message may have been on its way when the account was logged out, so it only prompts a question. */
+  /** A message from an account that is logged out prompts a question. */
   heardMessage(now: number): void {
-    if (this.#loggedIn) return;
+    if (this.#loggedIn || now - this.#loggedOutAt < AFTER_LOGOUT_MS) return;
     this.#heardSinceReport = true;
     this.sweep(now);
   }

@@ -19,7 +19,9 @@ test.each([
   ["a clock that jumped is followed after 60 s", "0:0 !10:500 !59:500 60:501 61:500 !62:700"],
   ["so is one that jumped the other way", "0:0 70:-500 71:-500 !72:0"],
   ["a replay that came first is outgrown", "0:5000 1:0 61:0 !62:500"],
-  ["a reference outlives its connection", "0:0 connect100:0 client100:600 !100:600 101:0"],
+  ["a reference outlives its connection", "0:0 connect100:0 client100:3600 !100:600 101:0"],
+  ["a new connection's clock vouches for messages", "0:0 connect5:0 client5:3600 6:3600 !6:4000"],
+  ["a heartbeat in a backlog does not", "client0:0 1:0 client400:300 !400:300"],
 ])("%s", (_name, steps) => {
   const clock = new QqClock();
   clock.connected(0);

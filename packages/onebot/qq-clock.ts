@@ -15,6 +15,8 @@ const MAX_DRIFT_STEP_MS = 5000;
 export class QqClock {
   #reference = Number.NaN;
   #confirmed = false;
+  /** The lag of the client's own clock, from a connection too new to have a backlog. */
+  #clientLag = Infinity;
   #connectedAt = 0;
   #agreedAt = 0;
   #outlier: { readonly lag: number; readonly at: number } | undefined;
@@ -35,7 +37,9 @@ export class QqClock {
 
   /** The client's own clock, which may be as wrong as ours. */
   clientSays(seconds: number, now: number): void {
-    if (!this.#confirmed) this.#reference = now - seconds * 1000;
+    const lag = now - seconds * 1000;
+    if (!this.#confirmed) this.#reference = lag;
+    if (now - this.#connectedAt <= REPLAY_WINDOW_MS) this.#clientLag = lag;
   }
 
   /** Learns from a message that QQ dated `seconds`, and says whether it is a late replay. */
@@ -57,7 +61,8 @@ export class QqClock {
     else if (now - outlier.at >= MIN_APART_MS && (!this.#confirmed || now - this.#agreedAt >= DOUBT_AFTER_MS)) {
       return this.#accept(lag, now);
     }
-    return late > 0;
+    // Until the reference has caught up, the client's clock can vouch for a message.
+    return late > 0 && Math.abs(lag - this.#clientLag) > MAX_LATE_MS;
   }
 
   #accept(reference: number, now: number): false {

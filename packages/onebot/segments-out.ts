@@ -36,6 +36,7 @@ export const encodeSegments = (segments: readonly Segment[]): WireSegment[] => s
 function encodeSegment(segment: Segment, position: number): WireSegment {
   switch (segment.type) {
     case "text":
+      if (typeof segment.text !== "string") throw invalid('A text segment is written { type: "text", text: "…" }.');
       return { type: "text", data: { text: segment.text } };
     case "mention":
       return { type: "at", data: { qq: `${userNumber(segment.user)}` } };
@@ -90,9 +91,12 @@ export function encodeForward(messages: readonly ForwardedMessage[]): WireSegmen
 
 /** A client takes anything else for a path on its own disk, and would post that file. */
 export function sourceOf({ type, bytes, url }: Media): string {
-  if (bytes) return `base64://${Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString("base64")}`;
+  if (ArrayBuffer.isView(bytes))
+    return `base64://${Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString("base64")}`;
   if (isWebUrl(url)) return url;
-  throw invalid(`To send this ${type}, give its \`bytes\` or an http(s) \`url\`. Read a local file into bytes first.`);
+  throw invalid(
+    `To send this ${type}, give its \`bytes\` (a Uint8Array) or an http(s) \`url\`. Read a local file into bytes first.`,
+  );
 }
 
 function checkRaw(kind: string, data: Fields): void {

@@ -136,13 +136,27 @@ test.each([
   [{}, 1],
   [{ online: false }, 0],
 ])("an offline account that delivers a message is asked at once; %j leaves %i online", async (status, online) => {
-  const { bots, group, accounts, settled } = await serveGroup(["napcat"]);
+  const { bots, group, accounts, settled, pass } = await serveGroup(["napcat"]);
   bots[0].override("get_status", () => ok(status));
   bots[0].logOut();
+  await settled();
+  await pass(2);
   bots[0].logIn();
   group.say("alice", "hi");
   await settled();
   expect(accounts.onlineCount).toBe(online);
+});
+
+test.each(["napcat", "lagrange"])("%s: a message on its way and a stale status do not undo a logout", async (kind) => {
+  const { bots, group, accounts, settled, pass, events } = await serveGroup([kind]);
+  const [bot] = bots;
+  const copy = group.say("alice", "hi", { to: [] }).copyFor(bot);
+  bot.override("get_status", () => ok({ online: true }));
+  bot.logOut();
+  bot.sendRaw(JSON.stringify({ self_id: bot.id, ...copy }));
+  await settled();
+  await pass(20);
+  expect([events.length, accounts.onlineCount]).toEqual([1, 0]);
 });
 
 test("closing ends unanswered actions, though a client is frozen", async () => {
