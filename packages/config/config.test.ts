@@ -106,6 +106,17 @@ describe("a project", () => {
     expect(warnings).toEqual(["OXHERD_LANE_CHATS is not a setting. Did you mean OXHERD_LANE_CHAT?"]);
   });
 
+  test("takes from .env what the environment leaves empty", async () => {
+    const files = { "oxherd.config.ts": "export default {};", ".env": "OXHERD_ONEBOT_TOKEN=t" };
+    expect((await load(files, { OXHERD_ONEBOT_TOKEN: "" })).settings.onebotToken).toBe("t");
+  });
+
+  test("refuses a .env in UTF-16, and a config file that is not there", async () => {
+    const utf16 = Buffer.from("\ufeffOXHERD_ONEBOT_TOKEN=t", "utf16le");
+    await expect(load({ "oxherd.config.ts": "export default {};", ".env": utf16 })).rejects.toThrow(/not UTF-8/);
+    await expect(load({})).rejects.toThrow(/There is no config file at .*oxherd.config.ts/);
+  });
+
   test.each([
     ["export const port = 1;", /must have an object as its default export/],
     ["export default {", /oxherd.config.ts cannot be loaded/],

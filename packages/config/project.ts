@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
@@ -33,8 +34,11 @@ const CONFIG_FILES = ["ts", "mts", "js", "mjs"].map((extension) => `oxherd.confi
 export async function loadProject({ file: given, env, sdk, stock }: ProjectSource): Promise<Project> {
   const file = given === undefined ? CONFIG_FILES.find((name) => existsSync(name)) : given;
   const root = resolve(dirname(file ?? "."));
-  const envFile = join(root, ".env");
-  if (existsSync(envFile)) dotenv.populate(env, dotenv.parse(await readFile(envFile)));
+  if (file && !existsSync(file)) throw new Error(`There is no config file at ${resolve(file)}.`);
+  // Compose passes an unset variable on as an empty one, which must not hide a token in `.env`.
+  for (const [name, value] of Object.entries(await readEnvFile(join(root, ".env")))) {
+    if (!env[name]?.trim()) env[name] = value;
+  }
 
   const load = loaderFor(sdk);
   const { plugins: listed = stock.defaults, ...values } = file ? ((await load(resolve(file))) as Config) : {};
@@ -54,6 +58,14 @@ export async function loadProject({ file: given, env, sdk, stock }: ProjectSourc
     }
   }
   return { settings: { ...settings, dataDir: resolve(root, settings.dataDir) }, plugins, warnings: warningsAbout(env) };
+}
+
+async function readEnvFile(path: string): Promise<Record<string, string>> {
+  if (!existsSync(path)) return {};
+  const bytes = await readFile(path);
+  // Windows PowerShell's `>` writes UTF-16, in which no setting would be found.
+  if (!isUtf8(bytes)) throw new Error(`${path} is not UTF-8. Save it again in that encoding.`);
+  return dotenv.parse(bytes);
 }
 
 /** Gives the default export of a user's TypeScript or JavaScript file. */
