@@ -6,7 +6,7 @@ import { FakeQQ } from "./support/fleet.js";
 import { oxherd } from "./support/process.ts";
 import { scratchFolder } from "./support/scratch.ts";
 
-const TOKEN = "the-clients-token";
+const TOKEN = "31415926";
 const cwd = scratchFolder(afterAll);
 const cli = join(cwd, "node_modules/oxherd/dist/apps/cli/index.js");
 
@@ -30,11 +30,12 @@ beforeAll(() => {
         plugin.command("count", async (ctx) => ctx.reply(String(await ctx.update(count, (n: number) => n + 1))));
         plugin.command("farewell", async (ctx) => {
           await ctx.reply("waiting");
-          await new Promise((resolve) => process.once("SIGTERM", resolve));
+          await new Promise((resolve) => process.once(ctx.rest, resolve));
           for (const word of ["good", "bye", "all"]) await ctx.reply(word);
         });
         plugin.command("hang", (ctx) => ctx.reply("hanging").then(() => new Promise(() => {})));
         plugin.command("stray", () => {
+          plugin.log.info({ number: 1${TOKEN}1 }, "A number that holds the token's digits");
           void Promise.reject(new Error("stray " + process.env.OXHERD_ONEBOT_TOKEN));
           setTimeout(() => { throw new Error("timer"); });
         });
@@ -66,11 +67,11 @@ test("a user's plugin answers, and what it stored survives kill -9", { timeout: 
   }
 });
 
-test("SIGTERM lets a running handler and its queued sends finish", async () => {
+test.each(["SIGTERM", "SIGHUP"])("%s lets a running handler and its queued sends finish", async (signal) => {
   const { group, child, exited } = await start();
-  group.say("alice", "/farewell");
+  group.say("alice", `/farewell ${signal}`);
   await group.replies(1);
-  child.kill("SIGTERM");
+  child.kill(signal);
   expect(await group.texts(3)).toEqual(["good", "bye", "all"]);
   expect(await exited).toBe(0);
 });
@@ -91,7 +92,7 @@ test("a plugin's stray errors are logged as JSON, without the token, and harm no
   group.say("alice", "/count");
   expect(await group.texts(1)).toHaveLength(1);
   expect(lines.map((line) => typeof JSON.parse(line).msg)).not.toContain("undefined");
-  expect(output()).not.toContain(TOKEN);
+  expect(output().replace(`1${TOKEN}1`, "")).not.toContain(TOKEN);
 });
 
 test("a wrong setting stops the start", async () => {

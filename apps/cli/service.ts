@@ -1,6 +1,6 @@
 import type { Logger } from "#telemetry";
 
-/** Runs a service until SIGTERM or Ctrl+C, then stops it and ends the process. */
+/** Runs a service until SIGTERM, Ctrl+C or the closing of its terminal, then stops it and ends the process. */
 export async function runService(log: Logger, start: () => Promise<{ stop(): Promise<void> }>): Promise<never> {
   // A plugin's stray promise or timer must not take every account offline.
   process.on("unhandledRejection", (err) => log.error({ err }, "A promise failed with nobody waiting for it"));
@@ -8,7 +8,7 @@ export async function runService(log: Logger, start: () => Promise<{ stop(): Pro
 
   // The handlers stay: a terminal and npm both pass on one Ctrl+C, and the second must not cut the stop short.
   const signalled = new Promise((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, resolve);
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
   });
   const starting = start();
   const service = await Promise.race([starting, signalled.then(() => undefined)]);

@@ -3,11 +3,14 @@ import type { TelemetrySettings } from "./settings.ts";
 
 // A shorter one would also match ordinary words and numbers.
 const SHORTEST_SECRET = 6;
+const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 /** Readable on a terminal and JSON otherwise. `secrets` are blanked wherever they appear, whoever logs them. */
 export async function createLogger(settings: TelemetrySettings, secrets: readonly string[]): Promise<Logger> {
   const hidden = secrets.filter((s) => s.length >= SHORTEST_SECRET).map((s) => JSON.stringify(s).slice(1, -1));
-  const streamWrite = (line: string) => hidden.reduce((text, secret) => text.replaceAll(secret, "[hidden]"), line);
+  const hide = (text: string) => hidden.reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), text);
+  // Only inside strings: a token such as 123456 also turns up in timestamps, and the line must stay JSON.
+  const streamWrite = (line: string) => (hide(line) === line ? line : line.replace(JSON_STRING, hide));
   return pino({ level: settings.logLevel, hooks: { streamWrite } }, await destination());
 }
 
