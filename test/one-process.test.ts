@@ -16,6 +16,8 @@ test("the stock plugins answer", async () => {
   expect((await ask("/roll")).text).toMatch(/^🎲 [1-6]$/);
   expect((await ask("/roll2")).text).toMatch(/^🎲 [12]$/);
   expect((await ask("/骰子2d2")).text).toMatch(/^🎲 (1 \+ 1 = 2|1 \+ 2 = 3|2 \+ 1 = 3|2 \+ 2 = 4)$/);
+  expect((await ask("／ｒｏｌｌ　１ｄ２")).text).toMatch(/^🎲 [12]$/);
+  expect((await ask("/help ｐｉｎｇ")).text).toMatch(/^\/ping/);
   expect((await ask("/roll 99d6")).text).toMatch(/1 to 20 dice\nUsage: \/roll \[dice]/);
   expect((await ask("/help")).text).toContain("/ping — Check that the bot is listening");
   expect((await ask("/help /骰子")).text).toMatch(/^\/roll \[dice] — .*$/);

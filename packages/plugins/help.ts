@@ -5,7 +5,7 @@ const PAGE_SIZE = 20;
 export const help = definePlugin({
   name: "help",
   setup(plugin) {
-    const args = { topic: z.string().optional() };
+    const args = { topic: z.string().normalize("NFKC").optional() };
     plugin.command("help", { aliases: ["帮助"], args, description: "List commands, or explain one" }, (ctx) => {
       const topic = ctx.args.topic?.toLowerCase() ?? "1";
       const entries = plugin.help();

@@ -3,6 +3,7 @@ import { definePlugin, z } from "#sdk";
 
 const dice = z
   .string()
+  .normalize("NFKC")
   .regex(/^(\d*d)?\d+$/i, "Give a number of sides, or dice such as 3d6")
   .default("6")
   .transform((text) => text.split(/d/i).reverse())
