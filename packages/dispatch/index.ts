@@ -1,5 +1,5 @@
 export { type ArgumentSchemas, type ArgumentsOf, arg } from "./argument-schemas.ts";
-export { type ParsedArguments, parseArguments, usageOf } from "./arguments.ts";
+export { parseArguments, usageOf } from "./arguments.ts";
 export { Dispatcher } from "./dispatcher.ts";
-export type { CommandRule, Matcher, Rule, Selected } from "./matcher.ts";
+export type { Matcher, Rule, Selected } from "./matcher.ts";
 export { type DispatchSettings, dispatchSettings } from "./settings.ts";

@@ -1,7 +1,6 @@
 export { FairQueue } from "./fair-queue.ts";
 export { Lanes } from "./lanes.ts";
-export { Overload, type OverloadReason } from "./overload.ts";
+export { Overload } from "./overload.ts";
 export { type Paced, Pacer } from "./pacer.ts";
-export { type LaneSettings, laneSettings } from "./settings.ts";
-export { type DropReason, LANES, type Lane, type Outcome, type Slot, type Task } from "./task.ts";
-export type { Capacity } from "./widths.ts";
+export { laneSettings } from "./settings.ts";
+export { LANES, type Lane, type Outcome, type Slot, type Task } from "./task.ts";

@@ -1,5 +1,4 @@
 export { type Delivery, type From, Outbound, type Outgoing, type Sending } from "./outbound.ts";
 export { Routes } from "./routes.ts";
 export { SendQueues } from "./send-queues.ts";
-export { type OutboundSettings, outboundSettings } from "./settings.ts";
-export type { Submission } from "./submission.ts";
+export { outboundSettings } from "./settings.ts";
