@@ -11,7 +11,7 @@ export interface PoolBudget extends Restraint {
   readonly size: number;
   /** From 0 to 1, smoothed over about a second. */
   readonly pressure: number;
-  /** Calls back when `pausesOptional` or `storageLaneShare` has changed. */
+  /** Calls back when `size`, `pausesOptional` or `storageLaneShare` has changed. */
   onChange(listener: () => void): Cancel;
 }
 
@@ -26,7 +26,9 @@ interface Waiter {
 
 /** Lends the pool's slots, first come first served. It alone limits how many connections are in use. */
 export class Budget implements PoolBudget {
-  readonly size: number;
+  size: number;
+  /** Slots that are taken. It passes `size` for a while when that has shrunk. */
+  inUse = 0;
   pressure = 0;
   pausesOptional = UNRESTRAINED.pausesOptional;
   storageLaneShare = UNRESTRAINED.storageLaneShare;
@@ -37,7 +39,8 @@ export class Budget implements PoolBudget {
   readonly #listeners = new Set<() => void>();
   readonly #overflowed: Tally;
   readonly #timedOut: Tally;
-  #inUse = 0;
+  #peak = 0;
+  #fleetPressure = 0;
   #closed = false;
   #stopSampling: Cancel | undefined;
 
@@ -48,7 +51,7 @@ export class Budget implements PoolBudget {
     this.#overflowed = metrics.dropped("pool_queue_full");
     this.#timedOut = metrics.dropped("pool_wait_timeout");
     metrics.gauge("pool_size", "Database connections that this process may use", () => this.size);
-    metrics.gauge("pool_in_use", "Database connections in use", () => this.#inUse);
+    metrics.gauge("pool_in_use", "Database connections in use", () => this.inUse);
     metrics.gauge("pool_waiting", "Queries waiting for a connection", () => this.#waiters.length);
     metrics.gauge("pool_pressure", "Smoothed pressure on the pool, from 0 to 1", () => this.pressure);
     metrics.gauge("pool_pauses_optional", "1 while optional work is paused", () => Number(this.pausesOptional));
@@ -64,24 +67,59 @@ export class Budget implements PoolBudget {
   async acquire(): Promise<void> {
     if (this.#closed) throw closed();
     this.#stopSampling ??= every(this.#clock, SAMPLE_EVERY_MS, () => this.#sample());
-    if (this.#inUse < this.size) this.#inUse++;
+    this.#peak = Math.max(this.#peak, this.#wanted + 1);
+    if (this.inUse < this.size) this.inUse++;
     else await this.#wait();
   }
 
+  /** Takes a slot out of turn, for a connection that is being closed. */
+  seize(): void {
+    this.inUse++;
+  }
+
   release(): void {
-    const next = this.#waiters.shift();
-    if (next) {
-      next.cancelTimeout();
-      next.admit();
-    } else {
-      this.#inUse--;
-    }
+    this.inUse--;
+    this.#admit();
+  }
+
+  resize(size: number): void {
+    if (size === this.size) return;
+    this.size = size;
+    this.#admit();
+    this.#tell();
+  }
+
+  /** Restraint follows the greater of this and the process's own pressure. */
+  setFleetPressure(pressure: number): void {
+    this.#fleetPressure = pressure;
+    this.#restrain();
+  }
+
+  /** The most slots that were taken or awaited at once since the last call. */
+  takePeak(): number {
+    const peak = this.#peak;
+    this.#peak = this.#wanted;
+    return peak;
   }
 
   close(): void {
     this.#closed = true;
     this.#stopSampling?.();
     while (!this.#waiters.isEmpty()) this.#refuseFirst(closed());
+  }
+
+  get #wanted(): number {
+    return this.inUse + this.#waiters.length;
+  }
+
+  #admit(): void {
+    while (this.inUse < this.size) {
+      const next = this.#waiters.shift();
+      if (!next) return;
+      this.inUse++;
+      next.cancelTimeout();
+      next.admit();
+    }
   }
 
   #wait(): Promise<void> {
@@ -118,16 +156,23 @@ export class Budget implements PoolBudget {
   #sample(): void {
     const first = this.#waiters.peekFront();
     const waitedMs = first ? this.#clock.now() - first.since : 0;
-    this.pressure = nextPressure(this.pressure, loadOf({ size: this.size, inUse: this.#inUse, waitedMs }));
-    if (this.pressure === 0 && this.#inUse === 0) {
+    this.pressure = nextPressure(this.pressure, loadOf({ size: this.size, inUse: this.inUse, waitedMs }));
+    if (this.pressure === 0 && this.inUse === 0) {
       this.#stopSampling?.();
       this.#stopSampling = undefined;
     }
+    this.#restrain();
+  }
 
-    const { pausesOptional, storageLaneShare } = nextRestraint(this, this.pressure);
+  #restrain(): void {
+    const { pausesOptional, storageLaneShare } = nextRestraint(this, Math.max(this.pressure, this.#fleetPressure));
     if (pausesOptional === this.pausesOptional && storageLaneShare === this.storageLaneShare) return;
     this.pausesOptional = pausesOptional;
     this.storageLaneShare = storageLaneShare;
+    this.#tell();
+  }
+
+  #tell(): void {
     for (const listener of this.#listeners) listener();
   }
 }

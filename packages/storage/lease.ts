@@ -8,7 +8,10 @@ export interface LeaseLimits {
   readonly idleMs: number;
 }
 
+type OnEnd = (reusable: boolean, failure?: StorageError) => void;
+
 const QUERY_CANCELED = "57014";
+const LOCK_NOT_AVAILABLE = "55P03";
 /** Connection faults, and a server that ends the session. Unlike the severity, codes are not translated. */
 const SESSION_ENDED = /^(08|57P)/;
 
@@ -18,16 +21,16 @@ const SESSION_ENDED = /^(08|57P)/;
  */
 export class Lease {
   readonly #client: pg.PoolClient;
-  readonly #limits: LeaseLimits;
+  readonly #limits: LeaseLimits & { readonly graceMs: number };
   readonly #clock: Clock;
-  readonly #onEnd: (failure?: StorageError) => void;
+  readonly #onEnd: OnEnd;
   #cancelDeadline: Cancel | undefined;
   #running = 0;
   #lastFailed = false;
   #ended = false;
   #failure: StorageError | undefined;
 
-  constructor(client: pg.PoolClient, limits: LeaseLimits, clock: Clock, onEnd: (failure?: StorageError) => void) {
+  constructor(client: pg.PoolClient, limits: LeaseLimits & { readonly graceMs: number }, clock: Clock, onEnd: OnEnd) {
     this.#client = client;
     this.#limits = limits;
     this.#clock = clock;
@@ -52,7 +55,7 @@ export class Lease {
       const sqlState = error instanceof pg.DatabaseError ? error.code : undefined;
       if (sqlState === QUERY_CANCELED) this.#overrun();
       else if (sqlState && SESSION_ENDED.test(sqlState)) this.#lose(error);
-      throw this.#failure ?? error;
+      throw this.#failure ?? (waitedForLock(error) ? lockTimeout() : error);
     } finally {
       this.#running--;
       this.#renewDeadline();
@@ -76,8 +79,7 @@ export class Lease {
     this.#failure = failure;
     this.#cancelDeadline?.();
     this.#client.off("error", this.#lose);
-    this.#client.release(!reusable);
-    this.#onEnd(failure);
+    this.#onEnd(reusable, failure);
   }
 
   #renewDeadline(): void {
@@ -85,7 +87,7 @@ export class Lease {
     this.#cancelDeadline?.();
     this.#cancelDeadline =
       this.#running > 0
-        ? this.#clock.after(this.#limits.statementMs, this.#overrun)
+        ? this.#clock.after(this.#limits.statementMs + this.#limits.graceMs, this.#overrun)
         : this.#clock.after(this.#limits.idleMs, this.#abandon);
   }
 
@@ -109,4 +111,18 @@ export class Lease {
           "Do slow work before or after it, or raise OXHERD_PG_IDLE_TRANSACTION_TIMEOUT_SEC.",
       ),
     );
+}
+
+/** `NOWAIT` fails with the same code, and its caller expects that. */
+function waitedForLock(error: unknown): boolean {
+  return (
+    error instanceof pg.DatabaseError && error.code === LOCK_NOT_AVAILABLE && error.routine === "ProcessInterrupts"
+  );
+}
+
+function lockTimeout(): StorageError {
+  return new StorageError(
+    "storage_timeout",
+    "A statement waited too long for a lock. Look for a long transaction, or raise OXHERD_PG_LOCK_TIMEOUT_SEC.",
+  );
 }

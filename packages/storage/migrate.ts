@@ -33,7 +33,7 @@ export async function runMigrations(pool: ConnectionPool, migrations: Migrations
   const lease = await pool.connect({ statementMs: timeoutMs, idleMs: timeoutMs });
   try {
     const known = readMigrationFiles({ migrationsFolder: folder }).map(({ folderMillis }) => folderMillis);
-    await lease.query(`set statement_timeout = ${Math.ceil(timeoutMs)}`);
+    await lease.query(`set statement_timeout = ${Math.ceil(timeoutMs)}; set lock_timeout = 0`);
     await lease.query(`select pg_advisory_lock(${ADVISORY_LOCK})`);
     const applied = await latestApplied(lease, table);
     const latest = Math.max(0, ...known);
@@ -58,7 +58,7 @@ export async function runMigrations(pool: ConnectionPool, migrations: Migrations
       `The migrations of ${owner} in ${folder} failed, and none was applied: ${reasonOf(error)}.`,
     );
   } finally {
-    // The lock and the longer timeout end with the session.
+    // The lock and the longer timeouts end with the session.
     lease.discard();
   }
 }

@@ -11,6 +11,8 @@ import type { StorageSettings } from "./settings.ts";
 export interface Backend {
   readonly poolSize: number;
   readonly connection: pg.PoolConfig;
+  /** Time past a statement's limit for the database to stop it by itself, before the connection is cut. */
+  readonly graceMs: number;
   /** What to do when no connection can be made. */
   readonly advice: string;
   readonly startUpkeep?: (pool: ConnectionPool) => Cancel;
@@ -24,11 +26,13 @@ export class ConnectionPool {
   readonly budget: Budget;
   /** Leases given so far. */
   uses = 0;
+  /** While it is set, no lease is given, and this is why. */
+  suspendedBy: string | undefined;
 
   readonly #clients: pg.Pool;
   readonly #leases = new Set<Lease>();
   readonly #limits: LeaseLimits;
-  readonly #advice: string;
+  readonly #backend: Backend;
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #countFailure: (code: StorageErrorCode) => void;
@@ -40,7 +44,7 @@ export class ConnectionPool {
       statementMs: settings.pgStatementTimeoutSec * 1000,
       idleMs: settings.pgIdleTransactionTimeoutSec * 1000,
     };
-    this.#advice = backend.advice;
+    this.#backend = backend;
     this.#clock = instruments.clock;
     this.#log = instruments.log;
     const failures = instruments.metrics.counterBy(
@@ -59,11 +63,29 @@ export class ConnectionPool {
     this.#clients.on("error", (error) => this.#log.debug(`An idle database connection was lost: ${reasonOf(error)}.`));
   }
 
+  /** At least as many as the server has for this pool, those being opened or closed included. */
+  get open(): number {
+    return this.budget.inUse + this.#clients.idleCount;
+  }
+
+  /** Connections past the new size close as soon as they are idle. */
+  resize(size: number): void {
+    this.budget.resize(size);
+    this.#trim();
+  }
+
   async connect(limits = this.#limits): Promise<Lease> {
     await this.budget.acquire();
-    const lease = new Lease(await this.#client(), limits, this.#clock, (failure) => {
+    const client = await this.#client();
+    const { graceMs } = this.#backend;
+    const lease = new Lease(client, { ...limits, graceMs }, this.#clock, (reusable, failure) => {
       this.#leases.delete(lease);
-      this.budget.release();
+      if (reusable && this.#clients.totalCount <= this.budget.size) {
+        client.release();
+        this.budget.release();
+      } else {
+        void this.#retire(client);
+      }
       if (!failure) return;
       this.#countFailure(failure.code);
       this.#log.warn(failure.message);
@@ -91,15 +113,34 @@ export class ConnectionPool {
     }
   }
 
+  #trim(): void {
+    const { totalCount, idleCount, waitingCount } = this.#clients;
+    for (let left = Math.min(totalCount - this.budget.size, idleCount - waitingCount); left > 0; left--) {
+      this.budget.seize();
+      this.#clients.connect().then(
+        (client) => this.#retire(client),
+        () => this.budget.release(),
+      );
+    }
+  }
+
+  /** The slot stays taken until the server has closed its end, or the next connection would be one too many. */
+  async #retire(client: pg.PoolClient): Promise<void> {
+    client.release(true);
+    await endsWithin(this.#clock, CLOSE_GRACE_MS, client.end());
+    this.budget.release();
+  }
+
   async #client(): Promise<pg.PoolClient> {
     try {
+      if (this.suspendedBy) throw new Error(this.suspendedBy);
       const client = await this.#clients.connect();
       if (this.#reachable === false) this.#log.info("The database is back.");
       this.#reachable = true;
       return client;
     } catch (error) {
       this.budget.release();
-      const message = `Cannot connect to the database: ${reasonOf(error)}. ${this.#advice}`;
+      const message = `Cannot connect to the database: ${reasonOf(error)}. ${this.#backend.advice}`;
       if (this.#reachable) this.#log.error(message);
       this.#reachable = false;
       this.#countFailure("storage_unavailable");

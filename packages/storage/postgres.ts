@@ -15,13 +15,17 @@ export function postgresBackend(url: string, settings: StorageSettings): Backend
   }
   return {
     poolSize: settings.pgPoolSize,
+    graceMs: 1000,
     advice: "Check that Postgres is running and that OXHERD_DATABASE_URL is right.",
     connection: {
       connectionString: url,
       fallback_application_name: "oxherd",
       keepAlive: true,
+      // One stays open, by which an import can tell that the database is in use.
+      min: 1,
       // Postgres goes on with a statement whose client has left, so it needs the limit too.
       statement_timeout: Math.ceil(settings.pgStatementTimeoutSec * 1000),
+      lock_timeout: Math.ceil(settings.pgLockTimeoutSec * 1000),
       // For when this process is frozen. Otherwise the lease acts first, with a better message.
       idle_in_transaction_session_timeout: Math.ceil(settings.pgIdleTransactionTimeoutSec * 2000),
     },

@@ -35,7 +35,7 @@ const RECOVERY_MARGIN = 0.15;
 export function loadOf({ size, inUse, waitedMs }: PoolSample): number {
   const waiting = Math.min(1, waitedMs / FULL_WAIT_MS);
   // A pool of one is full whenever it is used at all.
-  return size === 1 ? waiting : Math.max(waiting, inUse / size);
+  return size === 1 ? waiting : Math.max(waiting, Math.min(1, inUse / size));
 }
 
 export function nextPressure(pressure: number, load: number): number {

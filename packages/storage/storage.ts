@@ -4,7 +4,7 @@ import type { PoolBudget } from "./budget.ts";
 import { openEmbedded } from "./embedded/embedded.ts";
 import { FileStore } from "./files.ts";
 import { coreMigrations, pluginMigrations, runMigrations } from "./migrate.ts";
-import { ConnectionPool, drizzleOn } from "./pool.ts";
+import { type Backend, ConnectionPool, drizzleOn } from "./pool.ts";
 import { postgresBackend } from "./postgres.ts";
 import type { StorageSettings } from "./settings.ts";
 import { StateStore } from "./state.ts";
@@ -27,7 +27,15 @@ export async function openStorage(settings: StorageSettings, instruments: Instru
   const backend = settings.databaseUrl
     ? postgresBackend(settings.databaseUrl, settings)
     : await openEmbedded(settings.dataDir, instruments);
-  const pool = new ConnectionPool(backend, settings, instruments);
+  return storageOn(new ConnectionPool(backend, settings, instruments), backend, settings, instruments);
+}
+
+export async function storageOn(
+  pool: ConnectionPool,
+  backend: Backend,
+  settings: StorageSettings,
+  instruments: Instruments,
+): Promise<Storage> {
   const migrationMs = settings.pgMigrationTimeoutSec * 1000;
   const stopUpkeep = backend.startUpkeep?.(pool);
 

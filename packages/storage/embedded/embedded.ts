@@ -39,6 +39,7 @@ export async function openEmbedded(dataDir: string, instruments: Instruments): P
 
   return {
     poolSize: 1,
+    graceMs: 0,
     advice,
     // Spelled out, or `pg` would take them from the PG* variables. The one connection never idles out.
     connection: { stream: () => engine.newSocket(), user: "postgres", database: "postgres", ssl: false, min: 1 },
