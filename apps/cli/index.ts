@@ -18,6 +18,12 @@ program
   .action(async () => (await import("./start.ts")).start(program.opts()));
 
 program
+  .command("cluster")
+  .description("run a hub, workers, NATS and Postgres on this machine, behind one port")
+  .option("-w, --workers <count>", "how many workers", "2")
+  .action(async (options) => (await import("./cluster.ts")).cluster({ ...program.opts(), ...options }));
+
+program
   .command("hub")
   .description("run a cluster's hub, which places accounts on workers")
   .action(async () => (await import("./hub.ts")).hub(program.opts()));
