@@ -1,37 +1,33 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
+import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { holds, installationsOf, type Program, Reaper, subfolders } from "#supervisor";
 
-export interface Program {
-  /** The executable's name. */
-  name: string;
-  /** The Debian or Ubuntu package that brings it. */
-  aptPackage: string;
-  /** Where that package puts it, under `root`. */
-  foldersUnder(root: string): string[];
-}
+export { freePort } from "#supervisor";
 
 const CACHE = fileURLToPath(new URL("../../.cache/programs", import.meta.url));
-const EXE = process.platform === "win32" ? ".exe" : "";
 
 /**
  * The folder that holds a program, and the environment to run it in. One that is not installed is unpacked from the
- * distribution's packages into `.cache/`, which changes nothing in the system.
+ * distribution's packages into `.cache/`, which changes nothing in the system. Root may have to run it as a user who
+ * cannot reach `.cache/`, and so gets a copy in `scratch`, if that is given.
  */
-export function findProgram(program: Program): { folder: string; env: NodeJS.ProcessEnv; unpackedIn?: string } {
-  const holdsIt = (folder) => existsSync(join(folder, program.name + EXE));
-  const installed = [...(process.env.PATH ?? "").split(delimiter), ...program.foldersUnder("/")].find(holdsIt);
-  if (installed) return { folder: installed, env: process.env };
+export function findProgram(program: Program, scratch?: string): { folder: string; env: NodeJS.ProcessEnv } {
+  const [installed] = installationsOf(program, process.env);
+  if (installed) return installed;
 
-  const root = join(CACHE, program.aptPackage);
+  let root = join(CACHE, program.aptPackage);
   try {
     if (!existsSync(root)) unpack(program.aptPackage, root);
-    const folder = program.foldersUnder(root).find(holdsIt);
+    if (scratch && process.getuid?.() === 0) {
+      chmodSync(scratch, 0o711);
+      cpSync(root, (root = join(scratch, program.aptPackage)), { recursive: true, verbatimSymlinks: true });
+    }
+    const folder = program.foldersUnder(root).find((candidate) => holds(candidate, program));
     if (!folder) throw new Error(`${root} does not hold it.`);
     const libraries = ["usr/lib", "lib"].flatMap((lib) => subfolders(join(root, lib)));
-    return { folder, env: { ...process.env, LD_LIBRARY_PATH: libraries.join(delimiter) }, unpackedIn: root };
+    return { folder, env: { ...process.env, LD_LIBRARY_PATH: libraries.join(delimiter) } };
   } catch (cause) {
     throw new Error(
       `These tests need ${program.name}, which is not installed and could not be unpacked. ` +
@@ -41,19 +37,15 @@ export function findProgram(program: Program): { folder: string; env: NodeJS.Pro
   }
 }
 
-export function subfolders(folder: string): string[] {
-  if (!existsSync(folder)) return [];
-  return readdirSync(folder, { withFileTypes: true })
-    .filter((entry) => entry.isDirectory())
-    .map((entry) => join(folder, entry.name));
-}
+let reaper: Reaper | undefined;
 
-export async function freePort(): Promise<number> {
-  const server = createServer();
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
+/** Ends a server with this process. It is in a process group of its own, which Ctrl+C does not reach. */
+export function reaped(run) {
+  if (!reaper) {
+    reaper = new Reaper();
+    reaper.launch().child.unref();
+  }
+  return reaper.watch(run);
 }
 
 /** Unpacks whatever installing the package would add to this system, libraries included. */
