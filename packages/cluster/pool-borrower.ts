@@ -17,7 +17,7 @@ export function borrowing({ calls, peers }: Cluster, { budget }: SharedPool["poo
   });
 
   function evenShare(total: number, holdings: readonly Holding[]): number {
-    // Without NATS, the ledger alone tells who is there.
+    // Without NATS, the roster alone tells who is there.
     const members = peers.connected ? peers.members().map(({ id }) => id) : [];
     const workers = holdings.flatMap(({ id, role }) => (role === "worker" ? [id] : []));
     const demands = workers.map((id) => ({ id, wanted: most, most }));

@@ -21,7 +21,7 @@ export function lendPool(
   const reports = new Map<PeerId, Report & { readonly at: number }>();
   const stopListening = channels.reports.listen((report, id) => reports.set(id, { ...report, at: clock.now() }));
 
-  const stopLending = seat.onLedger((budget, holdings) => {
+  const stopLending = seat.onRoster((budget, holdings) => {
     for (const [id, { at }] of reports) if (!peers.isLive(id) || clock.now() - at > REPORT_MS) reports.delete(id);
     const pools = Array.from(reports, ([id, report]) => ({ id, ...report }));
     const members = peers.members().map(({ id }) => id);

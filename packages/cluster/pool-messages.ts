@@ -1,6 +1,6 @@
 import type { Calls } from "#coordination";
 
-/** How often a process reads the ledger, a worker reports and the hub lends. */
+/** How often a process reads the roster, a worker reports and the hub lends. */
 export const TICK_MS = 500;
 
 export interface Report {

@@ -1,4 +1,4 @@
-import { type Holding, type Ledger, type SharedPool, StorageError, type StorageSettings } from "#storage";
+import { type Holding, type Roster, type SharedPool, StorageError, type StorageSettings } from "#storage";
 import { type Instruments, throttle } from "#telemetry";
 import type { Cancel } from "#time";
 import type { Cluster } from "./join.ts";
@@ -16,12 +16,12 @@ const RETRY_MS = 100;
 
 /**
  * A process's place in the pool budget. Nothing here trusts the hub or a clock: a pool grows only by declaring the
- * new size in the ledger and then finding room for it there, so of two that grow at once, one sees the other.
+ * new size in the roster and then finding room for it there, so of two that grow at once, one sees the other.
  */
 export class PoolSeat {
   /** The fleet's connections at most, once Postgres has been reached. */
   budget = 0;
-  /** The fleet's connections when the ledger was last read. */
+  /** The fleet's connections when the roster was last read. */
   connections = 0;
 
   readonly #shared: SharedPool;
@@ -31,7 +31,7 @@ export class PoolSeat {
   readonly #instruments: Instruments;
   readonly #mayLog: (key: string) => boolean;
   readonly #listeners = new Set<(budget: number, holdings: readonly Holding[]) => void>();
-  #ledger: Ledger | undefined;
+  #roster: Roster | undefined;
   #left = false;
 
   constructor(shared: SharedPool, cluster: Cluster, aim: Aim, settings: StorageSettings, instruments: Instruments) {
@@ -51,27 +51,27 @@ export class PoolSeat {
 
   async leave(): Promise<void> {
     this.#left = true;
-    await this.#ledger?.close();
+    await this.#roster?.close();
   }
 
-  /** Calls back at every tick, with the ledger just read. */
-  onLedger(listener: (budget: number, holdings: readonly Holding[]) => void): Cancel {
+  /** Calls back at every tick, with the roster just read. */
+  onRoster(listener: (budget: number, holdings: readonly Holding[]) => void): Cancel {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }
 
   async #keep(): Promise<void> {
     while (!this.#left) {
-      const ledger = this.#ledger;
-      if (ledger) await this.#tick(ledger).catch(() => this.#lose(ledger));
+      const roster = this.#roster;
+      if (roster) await this.#tick(roster).catch(() => this.#lose(roster));
       else await this.#enter({ first: false });
-      if (this.#ledger) await this.#pause(TICK_MS);
+      if (this.#roster) await this.#pause(TICK_MS);
     }
   }
 
-  async #tick(ledger: Ledger): Promise<void> {
+  async #tick(roster: Roster): Promise<void> {
     const { pool } = this.#shared;
-    const holdings = await ledger.read();
+    const holdings = await roster.read();
     this.connections = connectionsOf(holdings);
     for (const listener of this.#listeners) listener(this.budget, holdings);
 
@@ -79,21 +79,21 @@ export class PoolSeat {
     const fitting = Math.min(aim, this.#roomIn(holdings));
     if (aim < pool.budget.size) pool.resize(aim);
     else if (fitting > pool.budget.size) {
-      await ledger.declare(Math.max(fitting, pool.open));
-      const room = this.#roomIn(await ledger.read());
+      await roster.declare(Math.max(fitting, pool.open));
+      const room = this.#roomIn(await roster.read());
       pool.resize(Math.max(pool.budget.size, Math.min(fitting, room)));
     }
     // A loan is given back only as its connections close.
-    await ledger.declare(Math.max(pool.budget.size, pool.open));
+    await roster.declare(Math.max(pool.budget.size, pool.open));
   }
 
-  /** With no entry in the ledger, others may take this process's place, so it must not use it. */
-  async #lose(ledger: Ledger): Promise<void> {
-    if (ledger !== this.#ledger) return;
-    this.#ledger = undefined;
+  /** With no entry in the roster, others may take this process's place, so it must not use it. */
+  async #lose(roster: Roster): Promise<void> {
+    if (roster !== this.#roster) return;
+    this.#roster = undefined;
     this.#shared.pool.suspendedBy = "this process lost its place in the pool budget, and is taking it again";
     this.#shared.pool.resize(MINIMUM);
-    await ledger.close();
+    await roster.close();
   }
 
   async #enter({ first }: { first: boolean }): Promise<void> {
@@ -121,27 +121,27 @@ export class PoolSeat {
   async #sit(): Promise<void> {
     const { pool } = this.#shared;
     const { clock } = this.#instruments;
-    const ledger = this.#shared.newLedger();
+    const roster = this.#shared.newRoster();
     try {
-      const maxConnections = await ledger.open(() => void this.#lose(ledger));
+      const maxConnections = await roster.open(() => void this.#lose(roster));
       this.budget = this.#setBudget ?? defaultBudget(maxConnections);
       if (this.budget > maxConnections) throw pastTheServer(this.budget, maxConnections);
-      const needed = budgetNeeded(await ledger.read());
+      const needed = budgetNeeded(await roster.read());
       if (needed > this.budget) throw tooSmall(this.budget, needed);
 
       // The others see the declaration, and give back what they have borrowed.
       const size = Math.max(MINIMUM, pool.open);
-      await ledger.declare(size);
+      await roster.declare(size);
       const deadline = clock.now() + ROOM_WAIT_MS;
-      while (this.#roomIn(await ledger.read()) < size) {
+      while (this.#roomIn(await roster.read()) < size) {
         if (clock.now() > deadline) throw new Error("The pool budget is held by slow queries or a frozen process.");
         await this.#pause(RETRY_MS);
       }
-      if (this.#left) return await ledger.close();
-      this.#ledger = ledger;
+      if (this.#left) return await roster.close();
+      this.#roster = roster;
       pool.suspendedBy = undefined;
     } catch (error) {
-      await ledger.close();
+      await roster.close();
       throw error;
     }
   }

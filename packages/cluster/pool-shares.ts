@@ -2,7 +2,7 @@ import type { Holding } from "#storage";
 
 /** The pool that every hub and worker has, whatever the others want. */
 export const MINIMUM = 1;
-/** Each process's connection for the ledger, on which it may also listen. */
+/** Each process's connection for the roster, on which it may also listen. */
 const LISTENER = 1;
 /** Always left free, since a newcomer must connect to learn whether there is room. */
 const DOOR = 1;

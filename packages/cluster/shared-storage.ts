@@ -8,7 +8,7 @@ import { MINIMUM } from "./pool-shares.ts";
 export { lendPool } from "./pool-lending.ts";
 
 export interface SharedStorage extends Storage {
-  readonly seat: Readonly<Pick<PoolSeat, "budget" | "connections" | "onLedger">>;
+  readonly seat: Readonly<Pick<PoolSeat, "budget" | "connections" | "onRoster">>;
 }
 
 /** Opens the cluster's Postgres, within the pool budget, for a hub or worker that has joined. Waits until it is up. */

@@ -1,7 +1,7 @@
 export type { PoolBudget } from "./budget.ts";
 export { StorageError, type StorageErrorCode } from "./errors.ts";
 export type { FileStore } from "./files.ts";
-export type { Holding, Ledger } from "./ledger.ts";
+export type { Holding, Roster } from "./roster.ts";
 export { type StorageSettings, storageSettings } from "./settings.ts";
 export { type SharedPool, sharedPool } from "./shared-pool.ts";
 export type { StateKey, StateStore, Versioned } from "./state.ts";

@@ -1,8 +1,8 @@
 import type { Instruments } from "#telemetry";
 import type { Budget } from "./budget.ts";
-import { type Holder, heldBy, Ledger } from "./ledger.ts";
 import { ConnectionPool } from "./pool.ts";
 import { postgresBackend } from "./postgres.ts";
+import { type Holder, heldBy, Roster } from "./roster.ts";
 import type { StorageSettings } from "./settings.ts";
 import { type Storage, storageOn } from "./storage.ts";
 
@@ -11,7 +11,7 @@ export interface SharedPool {
   readonly pool: Pick<ConnectionPool, "open" | "resize" | "suspendedBy"> & {
     readonly budget: Pick<Budget, "size" | "pressure" | "storageLaneShare" | "takePeak" | "setFleetPressure">;
   };
-  newLedger(): Ledger;
+  newRoster(): Roster;
   /** Brings the schema up to date, through the pool. */
   openStorage(): Promise<Storage>;
 }
@@ -27,7 +27,7 @@ export function sharedPool(
   const pool = new ConnectionPool(backend, settings, instruments);
   return {
     pool,
-    newLedger: () => new Ledger(backend, holder, settings, instruments.clock),
+    newRoster: () => new Roster(backend, holder, settings, instruments.clock),
     openStorage: () => storageOn(pool, backend, settings, instruments),
   };
 }

@@ -14,7 +14,7 @@ export interface Holder {
 /** What Postgres shows of one process. */
 export interface Holding {
   readonly id: string;
-  /** Absent when its ledger connection is gone, and only queries that it left are running. */
+  /** Absent when its roster connection is gone, and only queries that it left are running. */
   readonly role?: Holder["role"];
   /** How large it has said that its pool may be. */
   readonly declared: number;
@@ -37,7 +37,7 @@ const NAMES = `
     and backend_type is distinct from 'parallel worker'`;
 
 const poolName = ({ fleet, id }: Holder) => `oxherd ${fleet} ${id}`;
-const ledgerName = (holder: Holder, declared: number) => `${poolName(holder)} ${holder.role} ${declared}`;
+const rosterName = (holder: Holder, declared: number) => `${poolName(holder)} ${holder.role} ${declared}`;
 
 /** A server's backend whose connections say whose they are. */
 export function heldBy(holder: Holder, backend: Backend): Backend {
@@ -50,9 +50,9 @@ export function heldBy(holder: Holder, backend: Backend): Backend {
 
 /**
  * A process's one connection beside its pool. Its name declares how large that pool may be, which makes
- * `pg_stat_activity` the fleet's ledger: a dead process's entry goes with it, and a frozen one's stays.
+ * `pg_stat_activity` the fleet's roster: a dead process's entry goes with it, and a frozen one's stays.
  */
-export class Ledger {
+export class Roster {
   readonly #client: pg.Client;
   readonly #holder: Holder;
   readonly #clock: Clock;
@@ -63,7 +63,7 @@ export class Ledger {
     this.#clock = clock;
     this.#client = new pg.Client({
       ...connection,
-      application_name: ledgerName(holder, 0),
+      application_name: rosterName(holder, 0),
       connectionTimeoutMillis: settings.pgAcquireTimeoutSec * 1000,
       query_timeout: settings.pgStatementTimeoutSec * 1000,
     }).on("error", () => {});
@@ -86,14 +86,14 @@ export class Ledger {
 
   async declare(size: number): Promise<void> {
     if (size === this.#declared) return;
-    await this.#client.query("select set_config('application_name', $1, false)", [ledgerName(this.#holder, size)]);
+    await this.#client.query("select set_config('application_name', $1, false)", [rosterName(this.#holder, size)]);
     this.#declared = size;
   }
 
   /** Every process of this fleet that has a connection to this database. */
   async read(): Promise<Holding[]> {
     const prefix = `oxherd ${this.#holder.fleet} `;
-    const { rows } = await this.#client.query({ name: "oxherd_ledger", text: NAMES }, [prefix]);
+    const { rows } = await this.#client.query({ name: "oxherd_roster", text: NAMES }, [prefix]);
     const holdings = new Map<string, Holding>();
     for (const { name } of rows) {
       const [id, role, declared] = name.slice(prefix.length).split(" ");
