@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { describeFailure } from "./failure.ts";
+import { addFleetCommands } from "./fleet-commands.ts";
 
 const { version, description } = createRequire(import.meta.url)("oxherd/package.json");
 
@@ -32,6 +33,8 @@ program
   .command("worker")
   .description("run one worker of a cluster")
   .action(async () => (await import("./worker.ts")).worker(program.opts()));
+
+addFleetCommands(program);
 
 try {
   await program.parseAsync();

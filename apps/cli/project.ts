@@ -1,4 +1,4 @@
-import { loadProject, type Project, secretsIn } from "#config";
+import { loadProject, type Project, type Settings, secretsIn } from "#config";
 import { stockPlugins } from "#plugins";
 import * as sdk from "#sdk";
 import { createLogger, type Instruments, Metrics } from "#telemetry";
@@ -10,7 +10,11 @@ export interface GlobalOptions {
 
 export async function openProject({ config }: GlobalOptions): Promise<{ project: Project; instruments: Instruments }> {
   const project = await loadProject({ file: config, env: process.env, sdk, stock: stockPlugins });
-  const log = await createLogger(project.settings, secretsIn(project.settings));
-  for (const warning of project.warnings) log.warn(warning);
-  return { project, instruments: { clock: systemClock, log, metrics: new Metrics() } };
+  const instruments = await instrumentsFor(project.settings);
+  for (const warning of project.warnings) instruments.log.warn(warning);
+  return { project, instruments };
+}
+
+export async function instrumentsFor(settings: Settings): Promise<Instruments> {
+  return { clock: systemClock, log: await createLogger(settings, secretsIn(settings)), metrics: new Metrics() };
 }

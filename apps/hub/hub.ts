@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import { Accounts, AccountsReplica } from "#accounts";
 import { type Fleet, serveFleetAdmin } from "#admin";
 import type { AccountId } from "#chat";
-import { joinCluster, openSharedStorage } from "#cluster";
+import { joinCluster, lendPool, openSharedStorage } from "#cluster";
 import type { Project } from "#config";
 import type { Instruments } from "#telemetry";
 import { endsWithin, every } from "#time";
@@ -76,6 +76,7 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
       return save();
     };
     lease.whileLeading(() => every(clock, TICK_MS, record));
+    lease.whileLeading(() => lendPool(cluster, storage, settings, instruments));
     onStop(() => lease.stop());
     onStop(() => lease.leads && endsWithin(clock, SAVE_WAIT_MS, record()));
     await lease.start();

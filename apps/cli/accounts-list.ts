@@ -1,0 +1,17 @@
+import type { AccountRow } from "#admin";
+import { AdminClient, type AdminOptions } from "./admin-client.ts";
+import { plain, table } from "./terminal.ts";
+
+export async function accountsList(options: AdminOptions & { json?: boolean }): Promise<void> {
+  const accounts = await (await AdminClient.open(options)).read<AccountRow[]>("accounts");
+  if (options.json) return console.log(JSON.stringify(accounts));
+  if (accounts.length === 0) return console.log("No account has connected yet.");
+  const rows = accounts.map(({ account, online, shard, pin, groups }) => [
+    account,
+    online ? "online" : "offline",
+    shard ?? "-",
+    pin ?? "-",
+    groups,
+  ]);
+  console.log(plain(table([["ACCOUNT", "STATE", "SHARD", "PIN", "GROUPS"], ...rows])));
+}
