@@ -20,6 +20,8 @@ export interface Message extends Copy {
   readonly id: MessageId;
   /** The low 16 bits of the message's number in its group, where the client gives it. Equal in every copy. */
   readonly sequence: number | undefined;
+  /** The platform gave no time and the client used its own, so other copies may be dated a second off. */
+  readonly localTime?: boolean;
   /** The sender's name in this chat. */
   readonly name: string;
   readonly role: Role;

@@ -11,6 +11,7 @@ export const CLAIM_TTL_MS = 600_000;
 const RECURRING_TTL_MS = 140_000;
 /** Copies that are read this soon after a loss is found may have lain in a socket since before it. */
 const BACKLOG_MS = 1000;
+const REVERIFY_MS = 10_000;
 const RETRY_MS = 250;
 const MAX_OPEN_CLAIMS = 20_000;
 
@@ -37,6 +38,7 @@ export class StoredEventClaims implements EventClaims {
   #verified: Promise<void> | undefined;
   /** Whatever was received before this may have been claimed in a store that is lost. */
   #validFrom = -Infinity;
+  #verifiedAt = 0;
   #highestRevision = 0;
   #open = 0;
   #attempts = 0;
@@ -50,10 +52,8 @@ export class StoredEventClaims implements EventClaims {
     this.#outcomes = instruments.metrics.counterBy("claims_total", "Claims on events", "outcome");
     this.#mayLog = throttle(instruments.clock, 10_000);
     ports.peers.onChange(({ type }) => {
-      if (type !== "link") return;
-      this.#verified = undefined;
       // At once, or a loss would be dated by the next claim, however much later that came.
-      if (ports.peers.connected) this.verify().catch(() => {});
+      if (type === "link") this.#doubt();
     });
   }
 
@@ -68,6 +68,12 @@ export class StoredEventClaims implements EventClaims {
       this.#generation = generation;
     });
     return this.#verified;
+  }
+
+  era(): { id: string; since: number } {
+    // A worker that only forwards makes no claims, and would not notice a store that was deleted under it.
+    if (this.#clock.now() - this.#verifiedAt > REVERIFY_MS) this.#doubt();
+    return { id: this.#generation ?? "", since: this.#validFrom };
   }
 
   async claim(event: Parameters<EventClaims["claim"]>[0]): Promise<boolean> {
@@ -111,6 +117,12 @@ export class StoredEventClaims implements EventClaims {
       if (this.#mayLog("failed")) this.#instruments.log.warn(`A claim failed and will be tried again: ${error}`);
       return undefined;
     }
+  }
+
+  #doubt(): void {
+    this.#verified = undefined;
+    this.#verifiedAt = this.#clock.now();
+    if (this.#peers.connected) this.verify().catch(() => {});
   }
 
   #giveUp(reason: string): false {

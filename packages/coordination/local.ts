@@ -29,7 +29,7 @@ export function localCoordination(clock: Clock): Coordination {
   return {
     peers: ALONE,
     calls: NOBODY_TO_CALL,
-    events: { claim: () => true },
+    events: { claim: () => true, era: () => ({ id: "", since: -Infinity }) },
     claims: new LocalClaims(clock),
     buffers: localBuffers(clock),
   };

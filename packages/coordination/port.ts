@@ -10,6 +10,8 @@ export interface EventClaims {
    * says yes at once, without asking for the key.
    */
   claim(event: { key(): string; readonly recurring: boolean; readonly receivedAt: number }): true | Promise<boolean>;
+  /** Changes when the claims are lost. What was received before `since` may have been claimed in an earlier era. */
+  era(): { readonly id: string; readonly since: number };
 }
 
 /** What the processes of a fleet must agree on. */

@@ -9,6 +9,8 @@ export interface Forward {
 
 export interface Batch {
   readonly id: number;
+  /** The era of claims that the sender knows of. */
+  readonly era: string;
   /** What to add to `receivedAt` for the holder's clock. */
   readonly clockOffset: number;
   readonly forwards: readonly Forward[];

@@ -112,6 +112,15 @@ describe("identity", () => {
     expect(metrics.count("dropped_total", "repeat_copy")).toBe(1);
   });
 
+  test("with no sequence, a time that a client made up may be a second off, and QQ's own may not", async () => {
+    const { hear, handled, clock } = openGate();
+    const [early, late, twice] = ["early", "late", "twice"].map((text) => message(text, { sequence: undefined }));
+    const madeUp = { time: 1001, localTime: true };
+    hear(early(A, madeUp), early(B), late(A), late(B, madeUp), twice(A), twice(B, { time: 1001 }));
+    await clock.advance(250);
+    expect(handled()).toEqual([`${A} all early`, `${A} all late`, `${A} all twice`, `${B} all twice`]);
+  });
+
   test("the same words to two accounts in private are two messages", () => {
     const { hear, handled } = openGate();
     const hi = message("hi", { chat: "qq:private:50", sequence: undefined });

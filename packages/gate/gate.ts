@@ -1,6 +1,6 @@
 import type { Accounts } from "#accounts";
 import { type ChatEvent, isGroup } from "#chat";
-import type { Coordination, Peers } from "#coordination";
+import type { Coordination, EventClaims, Peers } from "#coordination";
 import type { Instruments, Tally } from "#telemetry";
 import type { Clock } from "#time";
 import { Chooser } from "./chooser.ts";
@@ -23,6 +23,7 @@ interface Ports<Plan extends Policy> {
 /** Has each event handled once by the fleet: copy → its chat's holder → the choice of account → claim → handlers. */
 export class Gate<Plan extends Policy> {
   readonly #peers: Peers;
+  readonly #events: EventClaims;
   readonly #clock: Clock;
   readonly #holders: Holders;
   readonly #outage: Outage;
@@ -36,6 +37,7 @@ export class Gate<Plan extends Policy> {
 
   constructor({ accounts, responders, coordination, handlers }: Ports<Plan>, instruments: Instruments) {
     this.#peers = coordination.peers;
+    this.#events = coordination.events;
     this.#clock = instruments.clock;
     this.#dropped = instruments.metrics.dropped;
     // These two come first, so that the rest see their answers after a change among the peers.
@@ -94,6 +96,7 @@ export class Gate<Plan extends Policy> {
 
   #replay({ copy, receivedAt, serial }: Forward): void {
     if (this.#clock.now() - receivedAt > STANDBY_MS) this.#dropped("standby_expired").add();
+    else if (receivedAt < this.#events.era().since) this.#dropped("claims_lost").add();
     else this.#route(copy, receivedAt, serial);
   }
 }

@@ -28,11 +28,14 @@ export class Intake {
   readonly #stopListening: Cancel;
   #cancelConfirm: Cancel | undefined;
 
-  constructor({ calls }: Coordination, gate: Destination, { clock }: Instruments) {
+  constructor({ calls, events }: Coordination, gate: Destination, { clock }: Instruments) {
     this.#gate = gate;
     this.#clock = clock;
     this.#receipts = calls.channel(RECEIPTS);
-    this.#stopListening = calls.channel<Batch>(BATCHES).listen((batch, from) => this.#take(batch, from));
+    this.#stopListening = calls.channel<Batch>(BATCHES).listen((batch, from) => {
+      // Only the sender can tell which of its copies predate a loss of the claims. It sends the rest again.
+      if (batch.era === events.era().id) this.#take(batch, from);
+    });
   }
 
   /** What comes from now on is not confirmed, so its sender gives it to the next holder. */

@@ -20,6 +20,7 @@ export class Sighting<State> {
   readonly occurrence: number;
   readonly firstHeardAt: number;
   readonly isMessage: boolean;
+  readonly localTime: boolean;
   readonly heardBy: AccountId[] = [];
   readonly #ids: (MessageId | undefined)[] = [];
   sequence: number | undefined;
@@ -32,6 +33,7 @@ export class Sighting<State> {
     this.user = event.user;
     this.time = event.time;
     this.isMessage = event.kind === "message";
+    this.localTime = event.kind === "message" && event.localTime === true;
     this.fingerprint = fingerprint;
     this.occurrence = occurrence;
     this.firstHeardAt = now;
@@ -54,6 +56,7 @@ interface ChatMemory<State> {
   upToDate: readonly AccountId[];
   /** The time of the latest message that is no longer remembered. */
   forgotten: number;
+  hadLocalTime: boolean;
 }
 
 /** Tells which event a copy is a copy of. */
@@ -82,20 +85,18 @@ export class Sightings<State> {
     }
 
     const fingerprint = fingerprintOf(copy);
-    let previous: Sighting<State> | undefined;
-    for (sighting = this.#byFingerprint.get(fingerprint); sighting; previous = sighting, sighting = sighting.twin) {
-      // Both are numbered, and the numbers did not match.
-      if (sequence !== undefined && sighting.sequence !== undefined) continue;
-      if (sighting.heardBy.includes(copy.account)) {
-        if (copy.kind === "message" && sighting.idOf(copy.account) === copy.id) return "repeat";
-      } else if (sighting.time === copy.time || now - sighting.firstHeardAt < NOTICE_SPREAD_MS) break;
-    }
+    const found = this.#alike(fingerprint, copy, now) ?? this.#aSecondOff(chat, copy, now);
+    if (found?.heardBy.includes(copy.account)) return "repeat";
+    sighting = found;
 
     if (!sighting) {
       if (copy.kind === "message" && mayBeForgotten(chat, copy)) return "forgotten";
+      let previous = this.#byFingerprint.get(fingerprint);
+      while (previous?.twin) previous = previous.twin;
       sighting = new Sighting(copy, fingerprint, previous ? previous.occurrence + 1 : 0, now);
       if (previous) previous.twin = sighting;
       else this.#byFingerprint.set(fingerprint, sighting);
+      chat.hadLocalTime ||= sighting.localTime;
       if (sighting.isMessage) chat.upToDate = sighting.heardBy;
       this.#remembered.push(sighting, now);
     }
@@ -111,10 +112,31 @@ export class Sightings<State> {
     this.#remembered.flush();
   }
 
+  /** The first event with this fingerprint that the account has not heard, or has heard as this very copy. */
+  #alike(fingerprint: string, copy: ChatEvent, now: number): Sighting<State> | undefined {
+    const message = copy.kind === "message" ? copy : undefined;
+    for (let sighting = this.#byFingerprint.get(fingerprint); sighting; sighting = sighting.twin) {
+      // Both are numbered, and the numbers did not match.
+      if (message?.sequence !== undefined && sighting.sequence !== undefined) continue;
+      const fits = sighting.heardBy.includes(copy.account)
+        ? message && sighting.idOf(copy.account) === message.id
+        : sighting.time === copy.time || now - sighting.firstHeardAt < NOTICE_SPREAD_MS;
+      if (fits) return sighting;
+    }
+    return undefined;
+  }
+
+  #aSecondOff(chat: ChatMemory<State>, copy: ChatEvent, now: number): Sighting<State> | undefined {
+    if (copy.kind !== "message" || !(copy.localTime || chat.hadLocalTime)) return undefined;
+    return [copy.time - 1, copy.time + 1]
+      .map((time) => this.#alike(fingerprintOf({ ...copy, time }), copy, now))
+      .find((sighting) => sighting && (copy.localTime || sighting.localTime));
+  }
+
   #chat(id: ChatId): ChatMemory<State> {
     let chat = this.#chats.get(id);
     if (!chat) {
-      chat = { bySequence: new Map(), upToDate: [], forgotten: 0 };
+      chat = { bySequence: new Map(), upToDate: [], forgotten: 0, hadLocalTime: false };
       this.#chats.set(id, chat);
     }
     return chat;

@@ -1,4 +1,4 @@
-import type { Channel, Coordination, PeerId, Peers } from "#coordination";
+import type { Channel, Coordination, EventClaims, PeerId, Peers } from "#coordination";
 import type { Instruments, Tally } from "#telemetry";
 import { type Cancel, type Clock, every } from "#time";
 import { BATCHES, type Batch, type Forward, RECEIPTS } from "./forwarding.ts";
@@ -18,6 +18,7 @@ interface Parcel {
 /** Sends copies to their holders, and keeps each until its holder is done with it. */
 export class Standby {
   readonly #peers: Peers;
+  readonly #events: EventClaims;
   readonly #clock: Clock;
   readonly #batches: Channel<Batch>;
   readonly #route: (forward: Forward) => void;
@@ -34,8 +35,13 @@ export class Standby {
   #onEmpty: (() => void) | undefined;
 
   /** `route` is given back each copy that needs a holder again. */
-  constructor({ peers, calls }: Coordination, route: (forward: Forward) => void, { clock, metrics }: Instruments) {
+  constructor(
+    { peers, calls, events }: Coordination,
+    route: (forward: Forward) => void,
+    { clock, metrics }: Instruments,
+  ) {
     this.#peers = peers;
+    this.#events = events;
     this.#clock = clock;
     this.#route = route;
     this.#batches = calls.channel(BATCHES);
@@ -95,7 +101,12 @@ export class Standby {
     const { forwards } = open.parcel;
     this.#forwarded.add(forwards.length);
     try {
-      this.#batches.send(to, { id: open.id, clockOffset: this.#peers.clockOffset(to), forwards });
+      this.#batches.send(to, {
+        id: open.id,
+        era: this.#events.era().id,
+        clockOffset: this.#peers.clockOffset(to),
+        forwards,
+      });
     } catch {
       // Too large to send, however often it is tried.
       this.#overflowed.add(this.#remove(open.id));

@@ -93,6 +93,7 @@ function hearMessage(raw: Fields, now: number, client: Hearer, context: Context)
     raw,
     id,
     sequence: inGroup ? sequenceOf(raw, client.dialect) : undefined,
+    localTime: !isSeconds(dated),
     name: nameOf(sender),
     role: role ?? "member",
     segments,

@@ -91,7 +91,10 @@ export class Outbound {
       ...(panel && { panel }),
     });
     const delivered: Promise<Delivery> = done.then(
-      ({ id }) => ({ account, id }),
+      ({ id }) => {
+        this.#senders.answered(account);
+        return { account, id };
+      },
       (error) => {
         mayGoUnheard(delivered);
         return this.#move(message, account, error);
@@ -112,6 +115,7 @@ export class Outbound {
   }
 
   async #move({ chat, segments, from, panel }: Outgoing, failed: AccountId, error: unknown): Promise<Delivery> {
+    if (codeOf(error) === "unknown_outcome") this.#senders.unanswered(chat, failed);
     const movable = !("named" in from) && isGroup(chat) && MOVABLE.has(codeOf(error));
     const candidates = "candidates" in from ? from.candidates : undefined;
     const account = movable ? this.#senders.replacement(chat, failed, candidates) : undefined;

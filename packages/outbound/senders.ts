@@ -11,6 +11,7 @@ export interface Fleet {
 }
 
 const STAND_IN_MS = 120_000;
+const STUCK_AFTER = 3;
 
 /** Chooses which account sends. */
 export class Senders {
@@ -18,6 +19,8 @@ export class Senders {
   readonly #clock: Clock;
   /** Who last spoke for a group out of turn, so that a run of messages takes one queue and stays in order. */
   readonly #standIns = new LRUCache<ChatId, { account: AccountId; until: number }>({ max: 10_000 });
+  /** For each account, how many sends in a row ended with no word on their outcome. */
+  readonly #unanswered = new Map<AccountId, number>();
   #picks = 0;
 
   constructor(fleet: Fleet, clock: Clock) {
@@ -60,6 +63,20 @@ export class Senders {
   replacement(group: ChatId, failed: AccountId, candidates: Candidates): AccountId | undefined {
     const others = this.#speakers(group, candidates).filter((account) => account !== failed);
     return this.#standIn(group, others);
+  }
+
+  answered(account: AccountId): void {
+    if (this.#unanswered.size > 0) this.#unanswered.delete(account);
+  }
+
+  /** A client can go on hearing while its sends hang. Nothing is sent again, but its groups' next replies go elsewhere. */
+  unanswered(chat: ChatId, account: AccountId): void {
+    const inARow = (this.#unanswered.get(account) ?? 0) + 1;
+    this.#unanswered.set(account, inARow);
+    const { accounts } = this.#fleet;
+    if (inARow < STUCK_AFTER || accounts.responderOf(chat) !== account) return;
+    const next = this.#speakers(chat, undefined).find((other) => !this.#unanswered.has(other));
+    if (next) accounts.apply({ type: "responds", account: next, chat });
   }
 
   #speakers(group: ChatId, candidates: Candidates): AccountId[] {

@@ -91,7 +91,7 @@ class Worker {
       peers: this.peers,
       calls: new Exchange(wire, this.peers, this.clock),
       claims: world.claims,
-      events: world.claiming ? this.events : { claim: () => true },
+      events: world.claiming ? this.events : localCoordination(this.clock).events,
     };
     this.calls = coordination.calls;
     this.accounts = new Accounts(this.clock);
