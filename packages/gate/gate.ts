@@ -91,12 +91,12 @@ export class Gate<Plan extends Policy> {
     if (holder === self && this.#stopped) this.#dropped("stopping").add();
     else if (holder === self) this.#chooser.hear(copy, receivedAt);
     else if (this.#outage.leavesOut(copy)) this.#dropped("joined_in_outage").add();
+    else if (receivedAt < this.#events.era().since) this.#dropped("claims_lost").add();
     else this.#standby.add(holder, { serial, receivedAt, copy });
   }
 
   #replay({ copy, receivedAt, serial }: Forward): void {
     if (this.#clock.now() - receivedAt > STANDBY_MS) this.#dropped("standby_expired").add();
-    else if (receivedAt < this.#events.era().since) this.#dropped("claims_lost").add();
     else this.#route(copy, receivedAt, serial);
   }
 }
