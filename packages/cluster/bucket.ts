@@ -1,11 +1,27 @@
+import { hash } from "node:crypto";
 import { type KV, type KvOptions, type NatsConnection, type NatsError, StorageType } from "nats";
+import { CoordinationError } from "#coordination";
 import type { ClusterSettings } from "./settings.ts";
 
-const REQUEST_TIMEOUT_MS = 2000;
+export const REQUEST_TIMEOUT_MS = 2000;
 const WRONG_LAST_SEQUENCE = 10_071;
 
 /** Whether a write was refused because the key had another revision. */
 export const isConflict = (error: unknown) => (error as NatsError).api_error?.err_code === WRONG_LAST_SEQUENCE;
+
+/** Any string as a key, or as a token of a subject. JSON keeps lone surrogates apart, which UTF-8 does not. */
+export const keyOf = (name: string) => hash("sha256", JSON.stringify(name), "base64url").slice(0, 27);
+
+export const unavailable = (what: string, cause?: unknown) =>
+  new CoordinationError("cluster_unavailable", `The fleet's ${what} cannot be reached in NATS. Try again later.`, {
+    cause,
+  });
+
+export const manageStreams = (nats: NatsConnection) =>
+  nats.jetstreamManager({ checkAPI: false, timeout: REQUEST_TIMEOUT_MS });
+
+/** The stream behind a bucket. */
+export const bucketStream = ({ fleetName }: ClusterSettings, name: string) => `KV_oxherd_${fleetName}_${name}`;
 
 export interface OpenBucket {
   readonly kv: KV;

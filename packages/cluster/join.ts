@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
 import type { KV, NatsConnection } from "nats";
-import { type Coordination, localCoordination } from "#coordination";
+import type { Coordination } from "#coordination";
 import type { Instruments } from "#telemetry";
 import { endsWithin } from "#time";
 import { isConflict, openBucket } from "./bucket.ts";
+import { NatsBuffers } from "./buffers.ts";
+import { NatsClaims } from "./claims.ts";
 import { connectToNats } from "./connect.ts";
 import { CLAIM_TTL_MS, type ClaimStore, StoredEventClaims } from "./event-claims.ts";
 import { Exchange } from "./exchange.ts";
@@ -30,18 +32,27 @@ export async function joinCluster(
   const wire = natsWire(nats, settings.fleetName, id, instruments);
   const peers = new Membership({ ...me, id, protocol: PROTOCOL }, wire, instruments);
   const calls = new Exchange(wire, peers, clock);
-  const { claims, buffers } = localCoordination(clock);
+  const claims = new NatsClaims(nats, settings, peers, instruments);
+  const buffers = new NatsBuffers({ nats, settings, peers, time: claims.time }, instruments);
   const events = new StoredEventClaims(claimStore(nats, settings), { peers, claims }, instruments);
   const leave = async () => {
+    await endsWithin(clock, FAREWELL_MS, buffers.save());
+    buffers.close();
+    claims.close();
     peers.leave();
     calls.close();
     await endsWithin(clock, FAREWELL_MS, nats.flush());
     await nats.close();
   };
   try {
-    await events.verify().catch((cause) => {
-      throw new Error("NATS cannot keep claims. Start nats-server with JetStream (-js) and a store folder.", { cause });
-    });
+    await events
+      .verify()
+      .then(() => claims.start())
+      .catch((cause) => {
+        throw new Error("NATS cannot keep claims. Start nats-server with JetStream (-js) and a store folder.", {
+          cause,
+        });
+      });
     await peers.join();
   } catch (error) {
     await leave();

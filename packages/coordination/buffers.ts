@@ -25,7 +25,7 @@ export interface SharedBuffer {
   append(key: string, data: string, id?: string): void;
   /**
    * Oldest first, with all that this process has appended. It waits only for a key that is not in memory here, and can
-   * then reject with a `CoordinationError`. An item stays the same object while it is in memory.
+   * then reject with a `CoordinationError`. Reads share their item objects.
    */
   read(key: string): BufferItem[] | Promise<BufferItem[]>;
   /** What is in this process's memory. */

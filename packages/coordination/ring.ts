@@ -20,8 +20,10 @@ export class Ring {
     }
   }
 
-  delete(item: BufferItem): void {
-    if (this.#items.delete(item.id)) this.bytes -= sizeOf(item);
+  delete({ id }: BufferItem): void {
+    const item = this.#items.get(id);
+    this.#items.delete(id);
+    if (item) this.bytes -= sizeOf(item);
   }
 
   has({ id }: BufferItem): boolean {
