@@ -7,6 +7,7 @@ import { dispatchSettings } from "#dispatch";
 import { laneSettings } from "#lanes";
 import { onebotSettings } from "#onebot";
 import { outboundSettings } from "#outbound";
+import { queueSettings } from "#queues";
 import { storageSettings } from "#storage";
 import { telemetrySettings } from "#telemetry";
 
@@ -49,6 +50,7 @@ export const SECTIONS = {
   Lanes: laneSettings,
   Sending: outboundSettings,
   Storage: storageSettings,
+  Queues: queueSettings,
   Cluster: { ...clusterSettings, ...shardSettings },
   "Admin API": adminSettings,
 };

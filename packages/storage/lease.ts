@@ -62,6 +62,11 @@ export class Lease {
     }
   }
 
+  /** For a connection that has run `listen`, and so must end with `discard`. */
+  onNotification(listener: (payload: string) => void): void {
+    this.#client.on("notification", ({ payload }) => listener(payload ?? ""));
+  }
+
   /** Returns the connection to the pool, unless the next holder could inherit a transaction with it. */
   release(): void {
     // An error arrives before the status that follows it, so after one the status is not known.

@@ -7,6 +7,7 @@ import { coreMigrations, pluginMigrations, runMigrations } from "./migrate.ts";
 import { type Backend, ConnectionPool, drizzleOn } from "./pool.ts";
 import { postgresBackend } from "./postgres.ts";
 import type { StorageSettings } from "./settings.ts";
+import type { Sql } from "./sql.ts";
 import { StateStore } from "./state.ts";
 
 /** Drizzle wraps the errors of its queries: a `StorageError` or the database's own error is their `cause`. */
@@ -16,6 +17,7 @@ export interface Storage {
   readonly state: StateStore;
   readonly files: FileStore;
   readonly budget: PoolBudget;
+  readonly sql: Sql;
   /** A handle on the shared pool, once the plugin's drizzle-kit migrations have been applied. */
   pluginDatabase(plugin: string, migrationsFolder?: string): Promise<PluginDatabase>;
   /** Refuses waiting and new queries, and gives running ones two seconds. */
@@ -58,6 +60,11 @@ export async function storageOn(
     state: new StateStore(db, settings.stateMaxBytes, instruments.metrics),
     files: new FileStore(db, settings.fileMaxBytes),
     budget: pool.budget,
+    sql: {
+      embedded: !settings.databaseUrl,
+      query: (query) => pool.query(query),
+      hold: (limits) => pool.connect(limits),
+    },
     async pluginDatabase(plugin, migrationsFolder) {
       if (migrationsFolder) await runMigrations(pool, pluginMigrations(plugin, migrationsFolder), migrationMs);
       return db;

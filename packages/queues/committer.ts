@@ -1,0 +1,144 @@
+import type { Sql } from "#storage";
+import type { Instruments } from "#telemetry";
+import { Batcher } from "./batcher.ts";
+import { QueueError, type QueueErrorCode } from "./errors.ts";
+import type { Change, Unit } from "./unit.ts";
+import type { Wakeups } from "./wakeups.ts";
+
+/** What a commit does to the row that is being worked on. */
+export interface Step {
+  readonly queue: string;
+  readonly id: string;
+  readonly stamp: number;
+  readonly ends: boolean;
+  readonly attempts: number;
+  readonly run_at: number;
+  readonly progress?: string | undefined;
+  /** With this, the row ends as a dead letter. */
+  readonly error?: string | undefined;
+}
+
+interface Commit {
+  readonly unit: Unit;
+  readonly step: Step | undefined;
+}
+
+const COMMIT = "select oxherd.queue_commit($1, $2, $3, $4, $5, $6, $7, $8) as refusals";
+const MAX_UNITS = 1000;
+const MAX_BYTES = 8 * 2 ** 20;
+/** Another writer made a state row first, or deadlocked with this one. The next try sees what it did. */
+const LOST_A_RACE = new Set(["23505", "40P01"]);
+const TRIES = 5;
+
+/** Commits the units of many chats in one round trip. */
+export class Committer {
+  readonly #sql: Sql;
+  readonly #wakeups: Wakeups;
+  readonly #maxRows: number;
+  readonly #instruments: Instruments;
+  readonly #onWritten: (rows: number) => void;
+  readonly #observe: (ms: number) => void;
+  readonly #batches = new Batcher<Commit, QueueError | undefined>((commits) => this.#write(commits), newBatch);
+
+  constructor(
+    ports: { sql: Sql; wakeups: Wakeups; maxRows: number; onWritten(rows: number): void },
+    instruments: Instruments,
+  ) {
+    this.#sql = ports.sql;
+    this.#wakeups = ports.wakeups;
+    this.#maxRows = ports.maxRows;
+    this.#onWritten = ports.onWritten;
+    this.#instruments = instruments;
+    this.#observe = instruments.metrics.durations("queue_commit_seconds", "Commits of a batch of units of work");
+  }
+
+  async commit(unit: Unit, step?: Step): Promise<void> {
+    const refusal = await this.#batches.ask({ unit, step });
+    if (refusal) throw refusal;
+    const { callbacks } = unit;
+    unit.clear();
+    for (const callback of callbacks) {
+      try {
+        callback();
+      } catch (err) {
+        this.#instruments.log.error({ err }, "What was to follow a commit failed");
+      }
+    }
+  }
+
+  async #write(commits: Commit[]): Promise<(QueueError | undefined)[]> {
+    const { clock } = this.#instruments;
+    const startedAt = clock.now();
+    const column = (of: (commit: Commit) => Iterable<object>) => {
+      const rows: object[] = [];
+      for (const [unit, commit] of commits.entries()) for (const row of of(commit)) rows.push({ unit, ...row });
+      return JSON.stringify(rows);
+    };
+    const values = [
+      this.#wakeups.self,
+      clock.wall(),
+      this.#maxRows,
+      column(({ step }) => (step ? [step] : [])),
+      column(({ unit: { lease } }) => (lease ? [{ name: lease.name, fence: lease.fence }] : [])),
+      column(({ unit }) => unit.writes.values()),
+      column(({ unit }) => new Map(unit.marks.map((mark) => [mark.name, mark])).values()),
+      column(changesOf),
+    ];
+    const results: (QueueError | undefined)[] = commits.map(() => undefined);
+    for (const { unit, code, subject } of await this.#query(values)) results[unit] ??= new QueueError(code, subject);
+    this.#observe(clock.now() - startedAt);
+    this.#announce(commits.filter((_, i) => !results[i]));
+    return results;
+  }
+
+  async #query(values: unknown[]): Promise<{ unit: number; code: QueueErrorCode; subject: string }[]> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return (await this.#sql.query({ name: "oxherd_queue_commit", text: COMMIT, values })).rows[0].refusals;
+      } catch (error) {
+        if (tries === TRIES || !LOST_A_RACE.has(Object(error).code)) throw error;
+      }
+    }
+  }
+
+  #announce(commits: Commit[]): void {
+    const news = new Set<string>();
+    for (const { unit, step } of commits) {
+      if (step?.ends) news.add(`-${step.queue}`);
+      for (const { queue, payload } of unit.changes) news.add(`${payload === undefined ? "-" : "+"}${queue}`);
+    }
+    for (const item of news) this.#wakeups.tell(item);
+    this.#onWritten(commits.length);
+  }
+}
+
+const keyOf = ({ queue, key }: Change) => `key\n${queue}\n${key}`;
+
+/** Of a unit's changes to one key, the last counts. A full queue still takes rows from its own, or it could jam. */
+function changesOf({ unit: { changes }, step }: Commit): object[] {
+  const last = new Map(changes.filter(({ key }) => key !== undefined).map((change) => [keyOf(change), change]));
+  return changes
+    .filter((change) => change.key === undefined || last.get(keyOf(change)) === change)
+    .map((change) => ({ ...change, bounded: change.payload !== undefined && change.queue !== step?.queue }));
+}
+
+/** The database checks a whole batch before it writes any of it, so units that touch the same thing go apart. */
+function newBatch(): (commit: Commit) => boolean {
+  const touched = new Set<string>();
+  let units = 0;
+  let bytes = 0;
+  return ({ unit, step }) => {
+    if (units >= MAX_UNITS || bytes >= MAX_BYTES) return false;
+    const names = [...unit.writes.keys()];
+    if (step) names.push(step.id);
+    for (const { name } of unit.marks) names.push(`mark\n${name}`);
+    for (const change of unit.changes) if (change.key !== undefined) names.push(keyOf(change));
+    const apart = names.some((name) => touched.has(name));
+    for (const name of names) touched.add(name);
+    if (apart) return false;
+    units++;
+    for (const { payload } of unit.changes) bytes += payload?.length ?? 0;
+    for (const { json } of unit.writes.values()) bytes += json?.length ?? 0;
+    return true;
+  };
+}

@@ -1,0 +1,8 @@
+export { pause } from "./alarm.ts";
+export { GiveUp, QueueError, RetryLater } from "./errors.ts";
+export { copyKey, enqueueCopy, INBOX, INBOX_SHARES, type InboxCopy, inboxOf } from "./inbox.ts";
+export type { Item, ItemHandler } from "./item.ts";
+export type { Held, Running } from "./leases.ts";
+export { type ConsumeOptions, Queues } from "./queues.ts";
+export { type QueueSettings, queueSettings } from "./settings.ts";
+export type { EnqueueOptions, Priority, Ticket, Unit } from "./unit.ts";
