@@ -251,4 +251,73 @@ export function fleetBehaviours(urls) {
       expect((await ask("/go")).text).toBe("go begins");
     });
   });
+
+  describe("what plugins share", () => {
+    /** A private chat is handled by its account's worker, so these are spread over all of them. */
+    async function privately() {
+      const gathered = await fleet(["napcat", "napcat", "napcat"]);
+      const chats = gathered.bots.map((bot) => bot.chatWith("alice"));
+      const askers = chats.map((chat) => async (text) => {
+        chat.say(text);
+        return (await chat.texts(1))[0];
+      });
+      return { ...gathered, chats, askers, name: `${gathered.group.id}` };
+    }
+
+    test("a claim is true for one of all who make it together", async () => {
+      const { askers, name } = await privately();
+      const answers = await Promise.all(askers.map((ask) => ask(`/claim ${name}`)));
+      expect(answers.sort()).toEqual(["false", "false", "true"]);
+    });
+
+    test("a cooldown holds whichever account a person writes to", async () => {
+      const { chats, askers } = await privately();
+      expect(await askers[0]("/once")).toBe("first");
+      chats[1].say("/once");
+      expect(await askers[1]("/echo quiet")).toBe("quiet");
+    });
+
+    test("a lock lets one handler in at a time", async () => {
+      const { chats } = await privately();
+      for (const chat of chats) for (let i = 0; i < 10; i++) chat.say("/step");
+      const steps = (await Promise.all(chats.map((chat) => chat.texts(10)))).flat().map(Number);
+      expect(steps.sort((a, b) => a - b).map((step) => step - steps[0])).toEqual([...Array(30).keys()]);
+    });
+
+    test("a lock that is kept too long passes on, and its holder is told", async () => {
+      const { chats, askers, name } = await privately();
+      expect(await askers[0](`/hog ${name}`)).toBe("held");
+      expect(await askers[1](`/enter ${name}`)).toBe("entered");
+      expect(await chats[0].texts(1)).toEqual(["lock_lost"]);
+    });
+
+    test("a buffer keeps its latest items, wherever they were appended", async () => {
+      const { askers, name } = await privately();
+      let before = "nothing";
+      for (const [i, after] of ["0", "0,1", "0,1,2", "1,2,3"].entries()) {
+        const ask = askers[i % askers.length];
+        await expect.poll(() => ask(`/note ${name}`)).toBe(before);
+        expect(await ask(`/note ${name} ${i}`)).toBe(after);
+        before = after;
+      }
+    });
+
+    test("a chat's history has both sides once, and goes on as its accounts leave", async () => {
+      const { qq, bots, group, askers } = await privately();
+      const lines = [];
+      const fromSetUp = /^(\/who|bot: \d)$/;
+      const history = async (ask) =>
+        (await ask(`/history qq:group:${group.id}`)).split(",").filter((line) => !fromSetUp.test(line));
+      for (const [i, bot] of bots.entries()) {
+        const time = qq.seconds();
+        for (const text of [`said ${i}`, `said ${i}`, `/echo reply ${i}`]) {
+          group.say("alice", text, { time });
+          lines.push(text);
+        }
+        lines.push(`bot: ${(await group.texts(1))[0]}`);
+        for (const ask of askers.slice(i)) await expect.poll(() => history(ask)).toEqual(lines);
+        bot.disconnect();
+      }
+    });
+  });
 }

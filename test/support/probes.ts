@@ -1,4 +1,5 @@
 // Plugins for end-to-end tests. All that they know, they tell in the chat, so the tests work on any process layout.
+import { once } from "node:events";
 import { arg, definePlugin, z } from "#sdk";
 
 const failure = (error) => `failed ${error.code ?? error.message}`;
@@ -75,4 +76,45 @@ const games = definePlugin({
   },
 });
 
-export const probes = [talk, memory, warden, games];
+const sharing = definePlugin({
+  name: "sharing",
+  setup(plugin) {
+    const history = plugin.history();
+    const notes = plugin.buffer("notes", z.string(), { items: 3 });
+    const total = plugin.state("plugin", z.number().default(0));
+    const answer = (ctx, outcome) => outcome.then(String, failure).then((text) => ctx.reply(text || "nothing"));
+    plugin.command("claim", (ctx) => answer(ctx, ctx.claim(ctx.rest, { expires: "1h" })));
+    plugin.command("step", (ctx) => {
+      // A read and a later write, which only the lock keeps together.
+      const step = async () => {
+        const next = (await ctx.get(total)) + 1;
+        return ctx.update(total, () => next);
+      };
+      return answer(ctx, ctx.lock("total", step));
+    });
+    plugin.command("hog", { lane: "remote" }, (ctx) =>
+      ctx.lock(ctx.rest, { expires: "500ms" }, async (signal) => {
+        await ctx.reply("held");
+        if (!signal.aborted) await once(signal, "abort");
+        await ctx.reply(signal.reason.code);
+      }),
+    );
+    plugin.command("enter", (ctx) =>
+      answer(
+        ctx,
+        ctx.lock(ctx.rest, () => "entered"),
+      ),
+    );
+    plugin.command("note", { args: { key: z.string(), note: z.string().optional() } }, (ctx) => {
+      if (ctx.args.note) ctx.append(notes, ctx.args.note, ctx.args.key);
+      return answer(ctx, ctx.recent(notes, ctx.args.key));
+    });
+    // It is asked from elsewhere, so that asking adds nothing to the history.
+    plugin.command("history", (ctx) => {
+      const lines = (messages) => messages.map(({ own, text }) => (own ? `bot: ${text}` : text));
+      return answer(ctx, ctx.recent(history, ctx.rest).then(lines));
+    });
+  },
+});
+
+export const probes = [talk, memory, warden, games, sharing];
