@@ -161,7 +161,10 @@ export class Leases {
       if (!this.#sql.embedded) this.#released.add(name);
       this.#alarm.ring();
     };
-    if (!wish || wish.withdrawn) return release();
+    if (!wish || wish.withdrawn) {
+      release();
+      return;
+    }
 
     const ending = new AbortController();
     setMaxListeners(0, ending.signal);

@@ -97,7 +97,7 @@ export class Queues {
   }
 
   /** What the row's handler returned. Rejects with a `QueueError`, `dead` or (after ten minutes) `unfinished`. */
-  async resultOf({ queue, receipt }: Ticket, signal = new AbortController().signal): Promise<unknown> {
+  async resultOf({ queue, receipt }: Ticket, signal: AbortSignal = new AbortController().signal): Promise<unknown> {
     const mark = await this.#watch(queue, RECEIPT_MS, signal, () => this.#machinery.reads.mark(receipt));
     if (!mark) throw new QueueError("unfinished", queue);
     const outcome = mark.value as Receipt;
