@@ -16,7 +16,7 @@ import { type Assignment, Placer } from "./placer.ts";
 import { plan } from "./planner.ts";
 import { type Expected, RollCall } from "./roll-call.ts";
 import { Shards } from "./shards.ts";
-import { clusterStatus } from "./status.ts";
+import { clusterStatus, UNSAVED } from "./status.ts";
 
 const TICK_MS = 500;
 const SAVE_WAIT_MS = 2000;
@@ -63,8 +63,8 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
         move: (move) => mover.move(move),
         async plan(command) {
           const planned = await plan(command, ports);
-          await endsWithin(clock, SAVE_WAIT_MS, save());
-          return planned;
+          const saved = (await endsWithin(clock, SAVE_WAIT_MS, save())) && !assignments.failing;
+          return saved ? planned : { ...planned, outcome: `${planned.outcome} ${UNSAVED}` };
         },
       },
       ports,
@@ -75,7 +75,11 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
       rollCall.update();
       return save();
     };
-    lease.whileLeading(() => every(clock, TICK_MS, record));
+    lease.whileLeading(() => {
+      void record();
+      return every(clock, TICK_MS, record);
+    });
+    lease.whileLeading(() => shards.onReady(() => rollCall.update()));
     lease.whileLeading(() => lendPool(cluster, storage, settings, instruments));
     onStop(() => lease.stop());
     onStop(() => lease.leads && endsWithin(clock, SAVE_WAIT_MS, record()));

@@ -50,9 +50,7 @@ export class Ledger<Key extends string, Value> {
     // The last leader may not have stored everything.
     lease.whileLeading(() => {
       for (const key of this.#entries.keys()) this.#unsaved.add(this.#pageOf(key));
-      return () => {
-        this.failing = false;
-      };
+      return () => this.#unsaved.clear();
     });
   }
 
@@ -62,7 +60,6 @@ export class Ledger<Key extends string, Value> {
       const { value = [] } = await this.#state.read(this.#rowOf(page));
       this.#merge(value as Entry<Key, Value>[]);
     }
-    this.#unsaved.clear();
   }
 
   get(key: Key): Value | undefined {

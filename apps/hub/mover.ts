@@ -1,7 +1,7 @@
 import type { Accounts } from "#accounts";
 import type { Move } from "#admin";
 import type { AccountId } from "#chat";
-import type { Calls } from "#coordination";
+import type { Calls, PeerId } from "#coordination";
 import { type Clock, endsWithin } from "#time";
 import { hubCalls } from "#worker";
 import { hasRoom } from "./placement.ts";
@@ -45,7 +45,7 @@ export class Mover {
     this.#checkCompany(account);
 
     this.#moving = account;
-    placer.reserve(account, to, RELEASE_MS);
+    placer.reserve(account, to, Infinity);
     try {
       this.#missed.set(account, this.#clock.now());
       if (!(await this.#release(account, worker))) {
@@ -88,7 +88,7 @@ export class Mover {
     }
   }
 
-  async #release(account: AccountId, worker: string): Promise<boolean> {
+  async #release(account: AccountId, worker: PeerId): Promise<boolean> {
     const { accounts, calls } = this.#ports;
     let stopWatching = () => {};
     const heard = new Promise<void>((resolve) => {

@@ -16,6 +16,7 @@ export interface Assignment {
 
 interface Reservation {
   readonly shard: string;
+  /** A move's reservation has no end of its own. */
   readonly until: number;
 }
 
@@ -49,11 +50,13 @@ export class Placer {
     this.#shards = shards;
     this.#ledger = ledger;
     this.#instruments = instruments;
-    accounts.onChange(({ type, account }) => {
+    accounts.onChange((change) => {
+      const { type, account } = change;
       if (type === "responds" || type === "rest") return;
       this.#changed.add(account);
       if (!this.#unsettled.has(account)) this.#unsettled.set(account, instruments.clock.now());
-      if (type === "connected" && this.#reservations.get(account)?.shard === this.whereIs(account, true)) {
+      // The door may have chosen another worker than it was told.
+      if (type === "connected" && change.online && this.#reservations.get(account)?.until !== Infinity) {
         this.cancel(account);
       }
     });
@@ -87,7 +90,7 @@ export class Placer {
     return { shard: shard.name, address: shard.address };
   }
 
-  /** Keeps a seat until the account takes it. */
+  /** Keeps a seat for the account. One for `Infinity` stays until it is cancelled. */
   reserve(account: AccountId, shard: string, forMs: number): void {
     const until = Math.max(this.#instruments.clock.now() + forMs, this.#reservations.get(account)?.until ?? 0);
     this.#reservations.set(account, { shard, until });

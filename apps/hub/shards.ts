@@ -1,7 +1,7 @@
 import { type Report, Reports } from "#admin";
 import type { Cluster } from "#cluster";
 import type { PeerId } from "#coordination";
-import type { Clock } from "#time";
+import type { Cancel, Clock } from "#time";
 import { hubCalls } from "#worker";
 import type { OpenShard } from "./placement.ts";
 
@@ -20,6 +20,7 @@ export class Shards {
   readonly #ready = new Map<PeerId, Pick<Report, "shard" | "address" | "capacity"> & { readonly since: number }>();
   /** The shards that have been lost since there were last none. */
   readonly #lost = new Set<string>();
+  readonly #listeners = new Set<() => void>();
 
   constructor({ peers, calls }: Cluster, graceMs: number, clock: Clock) {
     this.reports = new Reports(clock);
@@ -30,8 +31,9 @@ export class Shards {
       if (!peers.isLive(worker)) return;
       const { shard, address, capacity, uptimeMs } = report;
       this.reports.add(worker, report);
-      if (!this.#ready.has(worker))
-        this.#ready.set(worker, { shard, address, capacity, since: clock.now() - uptimeMs });
+      if (this.#ready.has(worker)) return;
+      this.#ready.set(worker, { shard, address, capacity, since: clock.now() - uptimeMs });
+      for (const listener of this.#listeners) listener();
     });
     peers.onMember(({ id, name }, live) => {
       if (live || !this.#ready.delete(id)) return;
@@ -39,6 +41,12 @@ export class Shards {
       if (this.#ready.size > 0) this.#lost.add(name);
       else this.#lost.clear();
     });
+  }
+
+  /** Calls back when a worker has become ready. */
+  onReady(listener: () => void): Cancel {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
   }
 
   /** Of two workers with one name the newer counts, as the other has most likely just been killed. */

@@ -4,6 +4,8 @@ import type { Lease } from "./lease.ts";
 import type { RollCall } from "./roll-call.ts";
 import type { Shards } from "./shards.ts";
 
+export const UNSAVED = "Until Postgres answers, new assignments and pins are only in the hub's memory.";
+
 interface Ports {
   readonly cluster: Cluster;
   readonly lease: Lease;
@@ -25,8 +27,8 @@ export function clusterStatus(ports: Ports): FleetStatus {
 function* alertsOf({ cluster: { peers }, lease, rollCall, ledgers }: Ports): Generator<Alert> {
   if (!peers.connected) yield { code: "nats_away", message: "The hub cannot reach NATS, so what it shows is old." };
   else if (!lease.leader) yield { code: "no_leader", message: "No hub leads. A takeover lasts a few seconds." };
-  if (ledgers.some(({ failing }) => failing)) {
-    yield { code: "assignments_unsaved", message: "Postgres is away, so new assignments and pins are only in memory." };
+  if (lease.leads && ledgers.some(({ failing }) => failing)) {
+    yield { code: "assignments_unsaved", message: UNSAVED };
   }
   for (const shard of rollCall.missing()) {
     const message = `The worker of ${shard} is missing. Start it, or give it up with \`oxherd shards drain ${shard}\`.`;
