@@ -11,6 +11,7 @@ const RESEND_MS = 3000;
 interface Parcel {
   /** None for copies that were received while the link was down. */
   readonly to: PeerId | undefined;
+  readonly era: string;
   readonly madeAt: number;
   readonly forwards: Forward[];
 }
@@ -62,7 +63,10 @@ export class Standby {
   add(to: PeerId | undefined, forward: Forward): void {
     let open = this.#filling.get(to);
     if (!open) {
-      open = { id: ++this.#lastId, parcel: { to, madeAt: this.#clock.now(), forwards: [] } };
+      open = {
+        id: ++this.#lastId,
+        parcel: { to, era: this.#events.era().id, madeAt: this.#clock.now(), forwards: [] },
+      };
       this.#filling.set(to, open);
       this.#parcels.set(open.id, open.parcel);
       this.#cancelFlush ??= this.#clock.after(0, () => this.#flush());
@@ -98,12 +102,12 @@ export class Standby {
     const open = this.#filling.get(to);
     this.#filling.delete(to);
     if (!open || to === undefined) return;
-    const { forwards } = open.parcel;
+    const { forwards, era } = open.parcel;
     this.#forwarded.add(forwards.length);
     try {
       this.#batches.send(to, {
         id: open.id,
-        era: this.#events.era().id,
+        era,
         clockOffset: this.#peers.clockOffset(to),
         forwards,
       });

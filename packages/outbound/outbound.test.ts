@@ -40,6 +40,18 @@ describe("a reply", () => {
     expect(await callsWhenIdle).toBeGreaterThan(1);
   });
 
+  test("is never repeated after an unknown outcome, but three in a row cost the account its group", async () => {
+    const { send, qq, accounts } = setUp();
+    accounts.apply({ type: "responds", account: A, chat: G });
+    qq.answer = failWith("unknown_outcome");
+    const responders = [];
+    for (const text of "123") {
+      await send(text, { preferred: A }).delivered.catch(() => responders.push(accounts.responderOf(G)));
+    }
+    expect(responders).toEqual([A, A, B]);
+    expect(qq.calls.map(({ account }) => account)).toEqual([A, A, A]);
+  });
+
   test("moves only once", async () => {
     const { send, qq, mute, logged } = setUp();
     qq.answer = failWith("refused");
