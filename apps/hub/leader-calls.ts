@@ -1,7 +1,7 @@
 import type { Placement } from "#admin";
 import type { AccountId } from "#chat";
 import type { Cluster } from "#cluster";
-import type { PeerId } from "#coordination";
+import { CallError, type PeerId } from "#coordination";
 import type { Clock } from "#time";
 import type { Leader } from "./commands.ts";
 import { LEASE_MS, type Lease } from "./lease.ts";
@@ -30,20 +30,29 @@ export function leaderCalls(own: Own, { cluster, lease }: { cluster: Cluster; le
     throw new Error("No hub leads. Check that NATS runs with JetStream.");
   }
 
-  function onLeader<Request, Result>(name: string, decide: (request: Request) => Promise<Result>) {
+  function onLeader<Request, Result>(name: string, tries: number, decide: (request: Request) => Promise<Result>) {
     const procedure = calls.procedure<Request, Result>(name);
     procedure.serve(decide);
     return async (request: Request) => {
-      const leader = await findLeader();
-      return leader === peers.self ? decide(request) : procedure.call(leader, request, { timeoutMs: STEP_MS });
+      for (let tried = 0; tried < tries; tried++) {
+        const leader = await findLeader();
+        if (leader === peers.self) return decide(request);
+        try {
+          return await procedure.call(leader, request, { timeoutMs: STEP_MS });
+        } catch (error) {
+          if (!(error instanceof CallError)) throw error;
+        }
+      }
+      throw new Error("The leading hub went away midway. Run the command again.");
     };
   }
 
   const placing = calls.procedure<AccountId, Placement>("hub.place");
   placing.serve(own.place);
   return {
-    plan: onLeader("hub.plan", own.plan),
-    move: onLeader("hub.move", own.move),
+    // A plan can be asked for again. A move may still be under way.
+    plan: onLeader("hub.plan", 2, own.plan),
+    move: onLeader("hub.move", 1, own.move),
     /** Any hub knows enough to answer. The leader is asked as it holds the reservations. */
     async place(account: AccountId): Promise<Placement> {
       const { leader } = lease;

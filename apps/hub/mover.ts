@@ -97,7 +97,11 @@ export class Mover {
       );
     });
     try {
-      if (!(await hubCalls(calls).release.call(worker, account, { timeoutMs: RELEASE_MS }))) return false;
+      const released = hubCalls(calls).release.call(worker, account, { timeoutMs: RELEASE_MS });
+      const cameBack = await released.catch(({ message }) => {
+        throw new Error(`The worker of ${account} did not finish letting it go. ${message}`);
+      });
+      if (!cameBack) return false;
       await endsWithin(this.#clock, NEWS_MS, heard);
       await new Promise<void>((resolve) => this.#clock.after(BREATH_MS, resolve));
       return true;
