@@ -1,0 +1,34 @@
+import { Attempt } from "./attempt.ts";
+import type { Step } from "./step.ts";
+
+/**
+ * Undoes steps one at a time, the last to end first, which puts each before all that it needed. One that cannot be
+ * undone does not stop the rest.
+ */
+export async function compensate(finished: readonly Step[]): Promise<void> {
+  for (const step of finished.toReversed()) {
+    try {
+      // Forgotten first: after a crash in between, doing it again is safer than trusting a result that was undone.
+      if (step.key !== undefined) await step.run.engine.idempotency.forget(step.key);
+      await undo(step);
+      step.span.undo = "done";
+    } catch (err) {
+      step.span.undo = "failed";
+      step.skill.log.error({ err }, "A skill could not be undone");
+    }
+  }
+}
+
+function undo(step: Step): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const attempt = new Attempt(
+      step,
+      {
+        perform: (ctx) => step.skill.definition.undo?.(ctx, step.value),
+        ended: (ok, result) => (ok ? resolve(result) : reject(result)),
+      },
+      step.run.engine.clock.now(),
+    );
+    step.queue.add(attempt);
+  });
+}

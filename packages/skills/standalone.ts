@@ -1,0 +1,80 @@
+import { LRUCache } from "lru-cache";
+import pino from "pino";
+import { z } from "zod";
+import { localCoordination } from "#coordination";
+import { Lanes, laneSettings, Overload } from "#lanes";
+import { type Logger, Metrics } from "#telemetry";
+import { type Clock, systemClock } from "#time";
+import type { RunOptions, RunSkill, SkillPublisher } from "./api.ts";
+import { checked } from "./definition.ts";
+import type { SkillInfo } from "./describe.ts";
+import type { ResultStore } from "./idempotency.ts";
+import { skillSettings } from "./settings.ts";
+import { Skills } from "./skills.ts";
+import type { Trace } from "./trace.ts";
+
+const MAX_RESULTS = 10_000;
+
+const settingsSchema = z.strictObject({ ...skillSettings, ...laneSettings });
+
+export type StandaloneOptions = z.input<typeof settingsSchema> & {
+  /** Where idempotent results are kept. By default in memory. */
+  readonly results?: ResultStore;
+  /** By default nothing is logged. */
+  readonly log?: Logger;
+};
+
+export interface StandaloneSkills extends SkillPublisher {
+  /** Throws for a cycle, a missing skill or a version out of range. Call it once all skills are declared. */
+  check(): void;
+  /** Inside a skill use `ctx.run`, which frees the skill's slot. Runs with different `chat`s take turns. */
+  run: RunSkill<RunOptions & { readonly chat?: string }>;
+  list(target?: string): SkillInfo[];
+  traces(): Trace[];
+  /** In Prometheus's text format. */
+  metrics(): Promise<string>;
+  /** Stops every run at once, undoing nothing. */
+  close(): void;
+}
+
+/** An engine with lanes of its own, for a program that runs no fleet. */
+export function createSkills({ results, log, ...given }: StandaloneOptions = {}): StandaloneSkills {
+  const settings = checked(settingsSchema, given, "createSkills");
+  const clock = systemClock;
+  const instruments = { clock, log: log ?? pino({ enabled: false }), metrics: new Metrics() };
+  // Only optional handlers yield to overload, and there are none. Closed, it has no timer to keep a program alive.
+  const overload = new Overload(settings, instruments);
+  overload.close();
+  const lanes = new Lanes(settings, overload, instruments);
+  const ports = { lanes, claims: localCoordination(clock).claims, results: results ?? resultsInMemory(clock) };
+  const skills = new Skills(settings, ports, instruments);
+  return {
+    ...skills.publisher(),
+    check: () => skills.check(),
+    run(skill, input, options) {
+      if (options === undefined) return skills.run(skill, input);
+      const { chat, ...rest } = options;
+      return skills.run(skill, input, rest, { chat });
+    },
+    list: (target) => skills.list(target),
+    traces: () => skills.traces(),
+    metrics: () => instruments.metrics.registry.metrics(),
+    close() {
+      skills.close();
+      lanes.abortAll();
+    },
+  };
+}
+
+export function resultsInMemory(clock: Clock): ResultStore {
+  const results = new LRUCache<string, { value: unknown; until: number }>({ max: MAX_RESULTS });
+  return {
+    async get(key) {
+      const result = results.get(key);
+      return result && result.until > clock.now() ? structuredClone(result) : undefined;
+    },
+    set: async (key, value, ttlMs) =>
+      void results.set(key, { value: structuredClone(value), until: clock.now() + ttlMs }),
+    delete: async (key) => void results.delete(key),
+  };
+}
