@@ -8,6 +8,7 @@ import { laneSettings } from "#lanes";
 import { onebotSettings } from "#onebot";
 import { outboundSettings } from "#outbound";
 import { queueSettings } from "#queues";
+import { skillSettings } from "#skills";
 import { storageSettings } from "#storage";
 import { telemetrySettings } from "#telemetry";
 
@@ -48,6 +49,7 @@ export const SECTIONS = {
   OneBot: { ...onebotSettings, ...accountSettings },
   Dispatch: dispatchSettings,
   Lanes: laneSettings,
+  Skills: skillSettings,
   Sending: outboundSettings,
   Storage: storageSettings,
   Queues: queueSettings,

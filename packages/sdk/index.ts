@@ -17,6 +17,7 @@ export type {
   State,
   TaskContext,
 } from "#host";
+export { createSkills, type Skill, type SkillContext, type SkillError, type Trace } from "#skills";
 
 // Both only give types. They hold no state, as a compiled plugin may load its own copy of this package.
 export const definePlugin = (plugin: PluginDefinition): PluginDefinition => plugin;
