@@ -41,12 +41,14 @@ describe("a reply", () => {
   });
 
   test("is never repeated after an unknown outcome, but three in a row cost the account its group", async () => {
-    const { send, qq, accounts } = setUp();
+    const { send, qq, accounts, clock } = setUp();
     accounts.apply({ type: "responds", account: A, chat: G });
     qq.answer = failWith("unknown_outcome");
     const responders = [];
     for (const text of "123") {
-      await send(text, { preferred: A }).delivered.catch(() => responders.push(accounts.responderOf(G)));
+      send(text, { preferred: A });
+      await clock.advance(100);
+      responders.push(accounts.responderOf(G));
     }
     expect(responders).toEqual([A, A, B]);
     expect(qq.calls.map(({ account }) => account)).toEqual([A, A, A]);
