@@ -18,7 +18,7 @@
  *
  *     group      say, recall, mute, muteAll, promote, demote, join, leave, kick, poke, askToJoin, invite
  *     private    a.chatWith("alice") has say and askToBeFriends
- *     any chat   replies(n), texts(n), refused
+ *     any chat   replies(n), texts(n), onReply, refused
  *     account    connect, disconnect, deaf, hang, logOut, logIn, heartbeat, override, called, calls, emit, sendRaw
  *
  * Waits fail after ten seconds. `replies(n)` returns all that came since it was last called, so an extra reply shows up

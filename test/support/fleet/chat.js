@@ -88,6 +88,7 @@ export class Chat {
   /** The sends that QQ turned down, as `{ by, text, reason }`. */
   refused = [];
   #replies = [];
+  #listeners = new Set();
   // Close to where the low 16 bits wrap, which is all that Lagrange gives.
   #sequence = 0x2fffa;
 
@@ -102,6 +103,12 @@ export class Chat {
       ` and refused ${JSON.stringify(this.refused.map(({ text, reason }) => `${text} (${reason})`))}`;
     await until(() => this.#replies.length >= count, missing, timeoutMs);
     return this.#replies.splice(0);
+  }
+
+  /** Calls back with each reply as it comes, until the result is called. */
+  onReply(listener) {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
   }
 
   async texts(count, timeoutMs) {
@@ -127,6 +134,7 @@ export class Chat {
     const message = this.post(by, content);
     by.messages.set(message.idFor(by), message);
     this.#replies.push({ by, text, segments, quoted, message });
+    for (const listener of this.#listeners) listener(this.#replies.at(-1));
     return message;
   }
 }
