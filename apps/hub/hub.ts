@@ -56,7 +56,7 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
 
     // What it decides while it leads.
     const mover = new Mover({ accounts, shards, placer, calls: cluster.calls }, clock);
-    const ports = { cluster, lease, shards, placer, mover, rollCall, ledgers };
+    const ports = { accounts, cluster, lease, shards, placer, mover, rollCall, ledgers };
     const leader = leaderCalls(
       {
         place: (account) => placer.place(account),

@@ -1,3 +1,4 @@
+import type { Accounts } from "#accounts";
 import { type Alert, type FleetStatus, statusOf } from "#admin";
 import type { Cluster } from "#cluster";
 import type { Lease } from "./lease.ts";
@@ -7,6 +8,7 @@ import type { Shards } from "./shards.ts";
 export const UNSAVED = "Until Postgres answers, new assignments and pins are only in the hub's memory.";
 
 interface Ports {
+  readonly accounts: Accounts;
   readonly cluster: Cluster;
   readonly lease: Lease;
   readonly shards: Shards;
@@ -17,7 +19,8 @@ interface Ports {
 export function clusterStatus(ports: Ports): FleetStatus {
   const { peers } = ports.cluster;
   const hubs = peers.members().filter(({ role }) => role === "hub");
-  return statusOf(ports.shards.reports.latest(), {
+  const homes = ports.accounts.online().map((account) => ports.accounts.homeOf(account));
+  return statusOf(ports.shards.reports.latest(), (worker) => homes.filter((home) => home === worker).length, {
     hubs: hubs.map(({ id, name }) => ({ name, leads: id === ports.lease.leader })),
     alerts: [...alertsOf(ports)],
     isDraining: (worker) => peers.isDraining(worker),

@@ -47,7 +47,6 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
         address,
         capacity: settings.shardCapacity,
         plugins: plugins.map(({ name }) => name),
-        countAccounts: () => pipeline.accounts.onlineCount,
       },
       tellHubs,
       instruments,

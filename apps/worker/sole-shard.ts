@@ -6,7 +6,7 @@ export const SOLE_SHARD = "local";
 /** One process as the admin API sees it: a fleet of one shard, so nothing can move. */
 export function soleShard(accounts: Accounts, reports: Reports): Fleet {
   return {
-    status: () => statusOf(reports.latest()),
+    status: () => statusOf(reports.latest(), () => accounts.onlineCount),
     accounts: () =>
       accounts.known().map((account) => ({
         account,

@@ -33,7 +33,6 @@ export function startUnified({ settings, plugins }: Pick<Project, "settings" | "
         address: authority(settings.host, port),
         capacity: settings.onebotMaxAccounts,
         plugins: plugins.map(({ name }) => name),
-        countAccounts: () => pipeline.accounts.onlineCount,
       },
       (report) => reports.add(coordination.peers.self, report),
       instruments,

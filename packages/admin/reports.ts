@@ -8,7 +8,6 @@ export interface Report {
   /** Where the door reaches it, as ip:port. */
   readonly address: string;
   readonly capacity: number;
-  readonly accounts: number;
   readonly plugins: readonly string[];
   readonly memoryBytes: number;
   readonly uptimeMs: number;

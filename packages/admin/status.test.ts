@@ -14,7 +14,6 @@ function setUp() {
       shard: id,
       address: id,
       capacity: 5,
-      accounts: 1,
       plugins: ["ping", "roll"],
       memoryBytes: 1,
       ...traits,
@@ -25,7 +24,7 @@ function setUp() {
       report: async () => reports.add(id, { ...fixed, uptimeMs: clock.now(), metrics: await snapshotOf(metrics) }),
     };
   };
-  return { clock, worker, status: () => statusOf(reports.latest()) };
+  return { clock, worker, status: () => statusOf(reports.latest(), () => 2) };
 }
 
 test("rates add up, the fleet's p95 comes from the merged histograms, and both forget the past", async () => {
@@ -43,7 +42,7 @@ test("rates add up, the fleet's p95 comes from the merged histograms, and both f
   await second();
   await second();
   expect(status().workers.map(({ p95Ms }) => Math.round(p95Ms))).toEqual([5, 975]);
-  expect(status().total).toMatchObject({ messagesPerSec: 20, p95Ms: 5, accounts: 2 });
+  expect(status().total).toMatchObject({ messagesPerSec: 20, p95Ms: 5, accounts: 4 });
   for (let i = 0; i < 10; i++) await second();
   expect(status()).toMatchObject({ healthy: true, total: { messagesPerSec: 0, p95Ms: null } });
 });
@@ -52,7 +51,7 @@ test.each([
   [{ plugins: ["roll", "ping"] }, []],
   [{ plugins: ["ping"] }, ["plugins_differ"]],
   [{ shard: "a" }, ["shard_name_shared"]],
-  [{ accounts: 6 }, ["over_capacity"]],
+  [{ capacity: 1 }, ["over_capacity"]],
 ])("a second worker with %j raises %j", async (traits, codes) => {
   const { worker, status } = setUp();
   await Promise.all([worker("a").report(), worker("b", traits).report()]);

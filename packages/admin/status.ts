@@ -12,6 +12,7 @@ export interface Alert {
 
 export interface WorkerStatus extends Omit<Report, "metrics">, Figures {
   readonly state: "up" | "draining" | "stale";
+  readonly accounts: number;
   readonly reportAgeMs: number;
 }
 
@@ -20,7 +21,7 @@ export interface FleetStatus {
   /** None when the fleet is one process. */
   readonly hubs: readonly { readonly name: string; readonly leads: boolean }[];
   readonly workers: readonly WorkerStatus[];
-  readonly total: Figures & Pick<Report, "accounts" | "capacity" | "memoryBytes">;
+  readonly total: Figures & Pick<WorkerStatus, "accounts" | "capacity" | "memoryBytes">;
   readonly alerts: readonly Alert[];
 }
 
@@ -28,11 +29,21 @@ interface Surroundings extends Pick<FleetStatus, "hubs" | "alerts"> {
   isDraining(worker: PeerId): boolean;
 }
 
-export function statusOf(reported: readonly Reported[], cluster?: Surroundings): FleetStatus {
+export function statusOf(
+  reported: readonly Reported[],
+  accountsOn: (worker: PeerId) => number,
+  cluster?: Surroundings,
+): FleetStatus {
   const workers = reported
     .map(({ worker, report: { metrics: _, ...report }, ageMs, recently }): WorkerStatus => {
       const state = ageMs > STALE_MS ? "stale" : cluster?.isDraining(worker) ? "draining" : "up";
-      return { ...report, state, reportAgeMs: Math.round(ageMs), ...figuresOf([recently]) };
+      return {
+        ...report,
+        state,
+        accounts: accountsOn(worker),
+        reportAgeMs: Math.round(ageMs),
+        ...figuresOf([recently]),
+      };
     })
     .sort((a, b) => a.shard.localeCompare(b.shard, "en", { numeric: true }));
   const sum = (key: "accounts" | "capacity" | "memoryBytes") => workers.reduce((n, worker) => n + worker[key], 0);
