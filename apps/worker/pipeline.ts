@@ -67,6 +67,12 @@ export function wirePipeline(
   accounts.onChange(({ type }) => (type === "presence" || type === "connected") && resize());
   metrics.gauge("accounts_online", "Accounts that are online", () => accounts.onlineCount);
 
+  /** For when every plugin has loaded. No client is let in unless all their skills can run. */
+  function listen() {
+    host.skills.check();
+    return onebot.listen();
+  }
+
   /** Starts no more handlers, and keeps the sockets open while the running ones end and their sends leave. */
   async function stop(): Promise<void> {
     const finished = gate
@@ -76,6 +82,7 @@ export function wirePipeline(
     if (!(await endsWithin(clock, settings.shutdownTimeoutSec * 1000, finished))) {
       log.warn(`Work was still running after ${settings.shutdownTimeoutSec} s and is cut off`);
     }
+    host.skills.close();
     lanes.abortAll();
     queues.close();
     overload.close();
@@ -85,5 +92,5 @@ export function wirePipeline(
     replica.close();
   }
 
-  return { accounts, replica, onebot, routes, host, stop };
+  return { accounts, replica, onebot: { listen, upgrade: onebot.upgrade.bind(onebot) }, routes, host, stop };
 }

@@ -17,6 +17,7 @@ import type {
 } from "#chat";
 import type { ArgumentSchemas, ArgumentsOf } from "#dispatch";
 import type { Lane } from "#lanes";
+import type { RunSkill, SkillPublisher } from "#skills";
 import type { Logger } from "#telemetry";
 import type { Duration } from "#time";
 import type { Activity } from "./activity.ts";
@@ -97,6 +98,8 @@ export interface TaskContext extends Actor {
   readonly signal: AbortSignal;
   /** Resolves once the runtime is not overloaded. Long background work calls it between steps. */
   calm(): Promise<void>;
+  /** Runs a skill after all that it needs, holding no lane slot meanwhile. Rejects with a `SkillError`. */
+  readonly run: RunSkill;
   /** Starts work that is only nice to have. It is skipped under overload. */
   prefetch(work: Handler<TaskContext>, options?: { readonly lane?: Lane }): void;
 }
@@ -182,7 +185,7 @@ export interface PluginFiles {
 }
 
 /** Given to `setup`. All that is registered through it is undone when the plugin unloads. */
-export interface Plugin extends Actor {
+export interface Plugin extends Actor, SkillPublisher {
   readonly name: string;
 
   command<const Args extends ArgumentSchemas = Record<never, never>>(

@@ -16,6 +16,7 @@ import type { Selected } from "#dispatch";
 import type { Delivery, Policy } from "#gate";
 import type { Lane, Slot } from "#lanes";
 import type { Outgoing } from "#outbound";
+import type { RunSkill } from "#skills";
 import type { Actor, EventContext, Handler, Locked, SendOptions, Sent, TaskContext } from "./api.ts";
 import { NamedBuffer, type ReadonlyBuffer } from "./buffer.ts";
 import type { Hosted } from "./matcher.ts";
@@ -168,6 +169,12 @@ export class LaneContext extends PluginActor implements TaskContext {
   async calm(): Promise<void> {
     const { overload } = this.owner.services;
     if (overload.active) await this.aside(overload.calm(this.signal));
+  }
+
+  get run(): RunSkill {
+    // Code that belongs to no chat takes its plugin's turns, as it does in the lanes.
+    const caller = { chat: this.defaults().chat, line: this.owner.name, signal: this.signal };
+    return (skill, input, options) => this.aside(this.owner.skills.run(skill, input, options, caller));
   }
 
   prefetch(work: Handler<TaskContext>, options?: { lane?: Lane }): void {

@@ -1,6 +1,7 @@
 import { type ChatEvent, isGroup } from "#chat";
 import { Dispatcher, type Selected, usageOf } from "#dispatch";
 import type { Delivery, Handlers, Policy } from "#gate";
+import type { Skills } from "#skills";
 import type { Instruments } from "#telemetry";
 import { Activities } from "./activity.ts";
 import type { HelpEntry, PluginDefinition } from "./api.ts";
@@ -9,6 +10,7 @@ import { MatcherRun, RunRecord } from "./runs.ts";
 import { type Hosting, PluginScope } from "./scope.ts";
 import type { Services } from "./services.ts";
 import { Sharing } from "./sharing.ts";
+import { hostSkills } from "./skills.ts";
 import { immediateWork } from "./work.ts";
 
 export interface Plan extends Policy {
@@ -17,6 +19,8 @@ export interface Plan extends Policy {
 
 /** Loads plugins, and runs their handlers for what the gate delivers. */
 export class Host implements Handlers<Plan> {
+  /** Plugins refer to skills in any order, so `check` them once the last has loaded. */
+  readonly skills: Skills;
   readonly #hosting: Hosting;
   readonly #dispatcher: Dispatcher<Hosted>;
   readonly #matchers = new Set<Hosted>();
@@ -24,8 +28,10 @@ export class Host implements Handlers<Plan> {
 
   constructor(services: Services, instruments: Instruments) {
     this.#dispatcher = new Dispatcher(services.settings, instruments);
+    this.skills = hostSkills(services, instruments);
     this.#hosting = {
       services,
+      skills: this.skills,
       instruments,
       work: immediateWork(services.storage.state, services.outbound),
       sharing: new Sharing(services.coordination, instruments),
@@ -55,7 +61,7 @@ export class Host implements Handlers<Plan> {
     const scope = new PluginScope(name, this.#hosting);
     this.#plugins.set(name, scope);
     try {
-      await definition.setup(scope);
+      await scope.setUp(definition);
     } catch (cause) {
       await this.unload(name);
       throw new Error(`The plugin "${name}" failed to load.`, { cause });

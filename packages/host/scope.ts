@@ -3,10 +3,11 @@ import { z } from "zod";
 import type { AccountId, Message, Notice, Request } from "#chat";
 import type { Rule } from "#dispatch";
 import { LANES, type Lane, type Outcome, type Slot } from "#lanes";
+import type { SkillPublisher, Skills } from "#skills";
 import type { Instruments } from "#telemetry";
 import type { Cancel, Clock, Duration } from "#time";
 import type { Activities, Activity } from "./activity.ts";
-import type { Handler, HelpEntry, OneOrMany, Plugin, PluginFiles, TaskContext, Undo } from "./api.ts";
+import type { Handler, HelpEntry, OneOrMany, Plugin, PluginDefinition, PluginFiles, TaskContext, Undo } from "./api.ts";
 import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
 import { AccountContext, LaneContext, type MatchContext, PluginActor } from "./context.ts";
 import type { PastMessage } from "./history.ts";
@@ -14,6 +15,7 @@ import { checked, duration, type Hosted, hostMatcher, lifetime } from "./matcher
 import type { RunRecord } from "./runs.ts";
 import type { Owner, Services } from "./services.ts";
 import type { Sharing } from "./sharing.ts";
+import { publisherFor } from "./skills.ts";
 import { State, type StateScope } from "./state.ts";
 import type { UnitOfWork } from "./work.ts";
 
@@ -23,6 +25,7 @@ export interface Hosting {
   readonly instruments: Instruments;
   readonly work: UnitOfWork;
   readonly sharing: Sharing;
+  readonly skills: Skills;
   readonly record: RunRecord;
   readonly activities: Activities;
   add(matcher: Hosted): Cancel;
@@ -49,20 +52,28 @@ const many = <T extends string>(values: OneOrMany<T>): T[] => [values].flat() as
 export class PluginScope extends PluginActor implements Plugin {
   readonly name: string;
   readonly files: PluginFiles;
+  readonly skill: SkillPublisher["skill"];
+  readonly useSkill: SkillPublisher["useSkill"];
   readonly #hosting: Hosting;
   readonly #clock: Clock;
   readonly #undos = new Set<Undo>();
   readonly #cleanUps: (() => unknown)[] = [];
   readonly #states = new Set<string>();
   readonly #buffers = new Set<string>();
+  #settingUp = true;
 
   constructor(name: string, hosting: Hosting) {
-    const { services, work, sharing, instruments } = hosting;
+    const { services, work, sharing, skills, instruments } = hosting;
     const prefetch: Owner["prefetch"] = (task, lane) => this.#prefetch(task, lane);
-    super({ name, services, work, sharing, prefetch, log: instruments.log.child({ plugin: name }) });
+    super({ name, services, work, sharing, skills, prefetch, log: instruments.log.child({ plugin: name }) });
     this.name = name;
     this.#hosting = hosting;
     this.#clock = instruments.clock;
+    const publisher = publisherFor(name, skills, () => this.#settingUp);
+    this.skill = publisher.skill;
+    this.useSkill = publisher.useSkill;
+    // Not with the matchers: at a stop, the handlers that are still running need them.
+    this.onUnload(() => skills.withdraw(name));
     const { files } = services.storage;
     this.files = {
       put: (file, bytes) => files.put(name, file, bytes),
@@ -195,6 +206,14 @@ export class PluginScope extends PluginActor implements Plugin {
 
   help(): HelpEntry[] {
     return this.#hosting.help();
+  }
+
+  async setUp(definition: PluginDefinition): Promise<void> {
+    try {
+      await definition.setup(this);
+    } finally {
+      this.#settingUp = false;
+    }
   }
 
   /** Undoes every registration, so that no new work starts. */

@@ -4,6 +4,7 @@ import type { DispatchSettings } from "#dispatch";
 import type { Delivery, Policy, Responders } from "#gate";
 import type { Lane, Lanes, Overload } from "#lanes";
 import type { Outbound } from "#outbound";
+import type { SkillSettings, Skills } from "#skills";
 import type { Storage } from "#storage";
 import type { Logger } from "#telemetry";
 import type { Handler, TaskContext } from "./api.ts";
@@ -12,7 +13,7 @@ import type { UnitOfWork } from "./work.ts";
 
 /** The parts of the runtime that the host puts at plugins' disposal. */
 export interface Services {
-  readonly settings: DispatchSettings;
+  readonly settings: DispatchSettings & SkillSettings;
   readonly accounts: Accounts;
   readonly coordination: Coordination;
   readonly responders: Responders;
@@ -30,5 +31,6 @@ export interface Owner {
   readonly services: Services;
   readonly work: UnitOfWork;
   readonly sharing: Sharing;
+  readonly skills: Skills;
   prefetch(work: Handler<TaskContext>, lane: Lane | undefined): void;
 }
