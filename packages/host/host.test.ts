@@ -17,6 +17,13 @@ afterAll(() => storage.close());
 const hosting = (setup, options) => hostingWith(setup, { store: storage, ...options });
 
 describe("loading", () => {
+  test("a setup that hangs is named in the log", async () => {
+    const { host, clock, logged } = await hosting(() => {});
+    void host.load({ name: "stuck", setup: () => new Promise(() => {}) });
+    await clock.advance(10_000);
+    expect(logged).toMatchObject([{ msg: expect.stringContaining('"stuck"') }]);
+  });
+
   test("unloading undoes everything, and cleans up in reverse", async () => {
     const [ran, cleaned] = [vi.fn(), []];
     const { host, say, clock, accounts, plugin } = await hosting((plugin) => {

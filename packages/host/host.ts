@@ -3,6 +3,7 @@ import { Dispatcher, type Selected, usageOf } from "#dispatch";
 import type { Delivery, Handlers, Policy } from "#gate";
 import type { Skills } from "#skills";
 import type { Instruments } from "#telemetry";
+import { every } from "#time";
 import { Activities } from "./activity.ts";
 import type { HelpEntry, PluginDefinition } from "./api.ts";
 import type { Hosted } from "./matcher.ts";
@@ -12,6 +13,8 @@ import type { Services } from "./services.ts";
 import { Sharing } from "./sharing.ts";
 import { hostSkills } from "./skills.ts";
 import { immediateWork } from "./work.ts";
+
+const SLOW_SETUP_MS = 10_000;
 
 export interface Plan extends Policy {
   readonly selected: readonly Selected<Hosted>[];
@@ -60,11 +63,15 @@ export class Host implements Handlers<Plan> {
     if (this.#plugins.has(name)) throw new Error(`Two plugins are named "${name}".`);
     const scope = new PluginScope(name, this.#hosting);
     this.#plugins.set(name, scope);
+    const { clock, log } = this.#hosting.instruments;
+    const stopWarning = every(clock, SLOW_SETUP_MS, () => log.warn(`Still waiting for the setup of plugin "${name}"`));
     try {
       await scope.setUp(definition);
     } catch (cause) {
       await this.unload(name);
       throw new Error(`The plugin "${name}" failed to load.`, { cause });
+    } finally {
+      stopWarning();
     }
   }
 
