@@ -30,7 +30,7 @@ export async function cluster(
 
   await runService(log, async () => {
     const entry = [MEMBER, ...(options.config === undefined ? [] : [`--config=${options.config}`])] as const;
-    running = await startSupervisor({ settings: project.settings, workers, entry, env }, instruments);
+    running = await startSupervisor({ project, workers, entry, env }, instruments);
     log.info(`Plugins: ${project.plugins.map(({ name }) => name).join(", ") || "none"}`);
     announce(log, project.settings, running);
     onReady?.(running);

@@ -1,8 +1,10 @@
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { authority, storedAdminToken } from "#admin";
-import type { Settings } from "#config";
+import type { Project } from "#config";
 import type { Instruments } from "#telemetry";
 import { startUp } from "#worker";
+import { carryOverAdvice } from "./carry-over.ts";
 import { Child } from "./child.ts";
 import { openDoor } from "./door/door.ts";
 import { type HubAddress, hubClient } from "./door/hub-client.ts";
@@ -18,7 +20,7 @@ const SERVER_STOP_MS = 30_000;
 const LEAVING_MS = 7000;
 
 export interface SupervisorOptions {
-  readonly settings: Settings;
+  readonly project: Project;
   readonly workers: number;
   /** What runs the hub and the workers. Each is given its role as a last argument. */
   readonly entry: MemberSpec["entry"];
@@ -26,7 +28,8 @@ export interface SupervisorOptions {
 }
 
 /** Runs a cluster on this machine. Its parts start in this order, and stop in the reverse. */
-export function startSupervisor({ settings, workers: count, entry, env }: SupervisorOptions, instruments: Instruments) {
+export function startSupervisor({ project, workers: count, entry, env }: SupervisorOptions, instruments: Instruments) {
+  const { settings } = project;
   const { clock, log } = instruments;
   return startUp(async (onStop) => {
     let serving: { hub: Child<Member>; workers: Child<Member>[]; address: HubAddress } | undefined;
@@ -53,12 +56,16 @@ export function startSupervisor({ settings, workers: count, entry, env }: Superv
     await start(new Child({ name: "The reaper", stopMs: LEAVING_MS, launch: () => reaper.launch() }, instruments));
 
     const { postgres, nats } = await ownServers(settings, folder, env);
-    const server = (name: string, { launch }: Server) => {
+    const startServer = async (name: string, { url, launch }: Server, urlFile: string) => {
       const onLine = (line: string) => log[/^PANIC|\[(ERR|FTL)]/.test(line) ? "error" : "debug"](`${name}: ${line}`);
-      return new Child({ name, stopMs: SERVER_STOP_MS, launch: () => reaper.watch(launch(onLine)) }, instruments);
+      await start(new Child({ name, stopMs: SERVER_STOP_MS, launch: () => reaper.watch(launch(onLine)) }, instruments));
+      // For the CLI, psql and the like.
+      await writeFile(join(folder, urlFile), url, { mode: 0o600 });
+      onStop(() => rm(join(folder, urlFile), { force: true }));
     };
-    if (postgres) await start(server("Postgres", postgres));
-    if (nats) await start(server("NATS", nats));
+    // Postgres first: should one be left from another run, it refuses its folder, which NATS would not.
+    if (postgres) await startServer("Postgres", postgres, "database-url");
+    if (nats) await startServer("NATS", nats, "nats-url");
 
     const token = settings.adminToken ?? (await storedAdminToken(settings.dataDir));
     const shared = {
@@ -88,6 +95,9 @@ export function startSupervisor({ settings, workers: count, entry, env }: Superv
     const shards = Array.from({ length: count }, (_, i) => `worker-${i + 1}`);
     const workers = shards.map((shard) => member(shard, "worker", () => ({ ...unpublished, OXHERD_SHARD: shard })));
     await start(...workers);
+
+    const advice = postgres && (await carryOverAdvice(project, postgres.url));
+    if (advice) log.warn(advice);
 
     serving = { hub, workers, address: { url: `http://${authority(settings.adminHost, adminPort)}`, token } };
     const stopping = new AbortController();

@@ -1,7 +1,7 @@
+import { hash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
-import { timingSafeEqual } from "hono/utils/buffer";
 import type { Settings } from "#config";
 import { type Instruments, throttle } from "#telemetry";
 import type { Arrival } from "../messages.ts";
@@ -38,7 +38,7 @@ export async function openDoor(
     stopReading(socket);
     const { method, url, headers } = request;
     const arrival = { method, url, headers, rest: rest.toString("base64") };
-    const account = await accountOf(request, onebotToken);
+    const account = accountOf(request, onebotToken);
     const verdict = account ? await ports.askHub(account) : undefined;
     if (verdict === "full") return refuse(socket, "fleet_full");
 
@@ -78,13 +78,15 @@ export async function openDoor(
 }
 
 /** Empty for a request that its worker will refuse, so that a stranger cannot make the hub place accounts. */
-async function accountOf({ url = "", headers }: IncomingMessage, token: string | undefined): Promise<string> {
+function accountOf({ url = "", headers }: IncomingMessage, token: string | undefined): string {
   const selfId = `${headers["x-self-id"]}`;
   if (!/^\d{1,20}$/.test(selfId)) return "";
   const inHeader = /^(?:Bearer|Token) +(.+)$/i.exec(headers.authorization ?? "")?.[1];
   const offered = inHeader ?? new URLSearchParams(url.split("?")[1]).get("access_token") ?? "";
-  return token === undefined || (await timingSafeEqual(offered, token)) ? selfId : "";
+  return token === undefined || timingSafeEqual(digest(offered), digest(token)) ? selfId : "";
 }
+
+const digest = (token: string) => hash("sha256", token, "buffer");
 
 /** Leaves later bytes in the kernel for the worker. `pause` would go on reading them into this process. */
 function stopReading(socket: Socket): void {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Settings } from "#config";
 import { NATS, prepareNats } from "./nats.ts";
 import { POSTGRES, preparePostgres } from "./postgres.ts";
-import { type Installation, installationsOf, type Program } from "./programs.ts";
+import { installationsOf, type Program } from "./programs.ts";
 import type { Server } from "./server.ts";
 
 const newPassword = () => randomBytes(24).toString("hex");
@@ -17,7 +17,7 @@ export async function ownServers(
   env: NodeJS.ProcessEnv,
 ): Promise<{ postgres: Server | undefined; nats: Server | undefined }> {
   const [postgres, ...others] = databaseUrl ? [] : installationsOf(POSTGRES, env);
-  const [nats]: Installation[] = natsUrl ? [] : installationsOf(NATS, env);
+  const [nats] = natsUrl ? [] : installationsOf(NATS, env);
   const missing = [
     ...(databaseUrl || postgres ? [] : [howToGet(POSTGRES, "https://postgresql.org/download", "OXHERD_DATABASE_URL")]),
     ...(natsUrl || nats ? [] : [howToGet(NATS, "https://nats.io/download", "OXHERD_NATS_URL")]),
