@@ -1,0 +1,33 @@
+## Commands
+
+oxherd-usage = Usage: { $usage }
+oxherd-argument-problem = { $name }: { $problem }
+oxherd-argument-missing = Missing
+oxherd-argument-extra = Too many arguments
+oxherd-expected-text = Expected text, not a mention
+oxherd-expected-boolean = Expected yes or no
+oxherd-expected-user = Expected a mention or a user number
+oxherd-needs-admin = I need to be an admin of this group for that.
+oxherd-needs-group = That works only in a group.
+
+## Menus
+
+oxherd-menu-command = Open the menu where you left it
+oxherd-main-menu = Main menu
+oxherd-language = Language
+oxherd-choose-language = Choose your language.
+oxherd-automatic-language = Automatic
+oxherd-back = ‹ Back
+oxherd-home = ⌂ Home
+oxherd-close = ✕ Close
+oxherd-closed = The menu is closed. { $command } opens it again.
+oxherd-page = Page { $page } of { $pages }
+oxherd-previous = « Previous
+oxherd-next = Next »
+oxherd-yes = Yes
+oxherd-no = No
+oxherd-skip = Skip
+oxherd-keep = Keep “{ $answer }”
+oxherd-send-number = Send a number to choose.
+oxherd-send-answer = Send your answer, or # and a number to choose.
+oxherd-reply-here = Reply to this message with your answer.
