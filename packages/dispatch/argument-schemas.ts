@@ -19,7 +19,7 @@ export const arg = {
   user: (): z.ZodType<UserId, string> =>
     markedString("user").transform((text, context) => {
       if (isUserId(text)) return text;
-      context.addIssue("Expected a mention or a user number");
+      context.addIssue("oxherd-expected-user");
       return z.NEVER;
     }),
   /** All the text that is left, as typed. */

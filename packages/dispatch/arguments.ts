@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Platform, platformOf, userId } from "#chat";
+import { builtIn, type Checked, checkInput, type Translator } from "#i18n";
 import { inputOf, isOptional, takesRest, takesUser } from "./argument-schemas.ts";
 import { foldText } from "./characters.ts";
 import type { CommandRule, Selected } from "./matcher.ts";
@@ -11,62 +12,71 @@ export type ParsedArguments =
   /** `problem` is a sentence for the person who typed the command. */
   | { readonly ok: false; readonly problem: string };
 
-type Reading = { readonly value: unknown } | { readonly problem: string };
-
-const YES = ["true", "yes", "y", "on", "1", "是", "开", "开启"];
-const NO = ["false", "no", "n", "off", "0", "否", "关", "关闭"];
+const YES = ["true", "yes", "y", "on", "1", "是", "开", "开启", "да"];
+const NO = ["false", "no", "n", "off", "0", "否", "关", "关闭", "нет"];
 
 /** A selected command's arguments; none for any other rule. Whatever a schema's own code throws is passed on. */
-export function parseArguments({ matcher: { rule }, call }: Selected): ParsedArguments {
+export function parseArguments({ matcher: { rule }, call }: Selected, translator?: Translator): ParsedArguments {
   const args: Record<string, unknown> = {};
   const schemas = rule.kind === "command" && rule.args ? Object.entries(rule.args) : [];
   if (!call || schemas.length === 0) return { ok: true, args };
 
+  const t = translator ?? inEnglish();
   const words = new Words(call.message, call.nameEnd);
   // Where no person is asked for, a mention of the bot only says whom the command is for.
   const { account } = call.message;
   for (const [name, schema] of schemas) {
-    const reading = read(
+    const reading = parseValue(
       schema,
       takesRest(schema) ? words.rest() : words.next(takesUser(schema) ? undefined : account),
       platformOf(account),
+      t,
     );
-    if ("problem" in reading) return { ok: false, problem: `${name}: ${reading.problem}` };
+    if ("problem" in reading) return { ok: false, problem: t("oxherd-argument-problem", { name, ...reading }) };
     args[name] = reading.value;
   }
-  return words.next(account) === undefined ? { ok: true, args } : { ok: false, problem: "Too many arguments" };
+  return words.next(account) === undefined ? { ok: true, args } : { ok: false, problem: t("oxherd-argument-extra") };
 }
 
-function read(schema: z.ZodType, word: Word | undefined, platform: Platform): Reading {
-  if (word === undefined) return isOptional(schema) ? validate(schema, undefined) : { problem: "Missing" };
+let english: Translator | undefined;
+
+function inEnglish(): Translator {
+  english ??= builtIn().translator(["en"]);
+  return english;
+}
+
+/** What was typed, as the number, boolean, user or text that the schema asks for. */
+export function parseValue<T>(
+  schema: z.ZodType<T>,
+  word: Word | undefined,
+  platform: Platform,
+  t: Translator,
+): Checked<T> {
+  const validate = (value: unknown) => checkInput(schema, value, t);
+  if (word === undefined) return isOptional(schema) ? validate(undefined) : { problem: t("oxherd-argument-missing") };
   if (typeof word !== "string") {
-    return takesUser(schema) ? validate(schema, word.mentioned) : { problem: "Expected text, not a mention" };
+    return takesUser(schema) ? validate(word.mentioned) : { problem: t("oxherd-expected-text") };
   }
   const input = inputOf(schema);
   const text = takesUser(schema) ? asUser(word, platform) : word;
   switch (input._zod.def.type) {
     case "number":
-      return validate(schema, asNumber(word) ?? word);
+      return validate(asNumber(word) ?? word);
     case "bigint":
-      return validate(schema, asBigInt(word) ?? word);
+      return validate(asBigInt(word) ?? word);
     case "boolean": {
       const value = asBoolean(word);
-      return value === undefined ? { problem: "Expected yes or no" } : validate(schema, value);
+      return value === undefined ? { problem: t("oxherd-expected-boolean") } : validate(value);
     }
     case "literal":
     case "enum":
     case "union": {
       const fits = (value: unknown) => value !== undefined && z.safeParse(input, value).success;
-      return validate(schema, [asNumber(word), asBoolean(word)].find(fits) ?? text);
+      return validate([asNumber(word), asBoolean(word)].find(fits) ?? text);
     }
     default:
-      return validate(schema, text);
+      return validate(text);
   }
-}
-
-function validate(schema: z.ZodType, input: unknown): Reading {
-  const result = schema.safeParse(input);
-  return result.success ? { value: result.data } : { problem: result.error.issues[0]?.message ?? "Invalid" };
 }
 
 /** A bare number names someone on the platform where it was typed. */
