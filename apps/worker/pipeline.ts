@@ -6,9 +6,11 @@ import { Host, type Plan } from "#host";
 import { Lanes, Overload } from "#lanes";
 import { OneBotServer } from "#onebot";
 import { Outbound, Routes, SendQueues } from "#outbound";
+import { Queues } from "#queues";
 import type { Storage } from "#storage";
 import type { Instruments } from "#telemetry";
 import { endsWithin } from "#time";
+import { telegramOutbox } from "./outbox.ts";
 
 const HAND_OVER_MS = 1000;
 
@@ -44,15 +46,18 @@ export function wirePipeline(
   const lanes = new Lanes(settings, overload, instruments);
 
   // What they send goes to an account that can speak, on whichever worker, and waits in its paced queue.
-  const queues = new SendQueues(settings, { accounts, overload }, instruments);
-  const routes = new Routes({ accounts, queues, coordination }, instruments);
+  const sendQueues = new SendQueues(settings, { accounts, overload }, instruments);
+  const routes = new Routes({ accounts, queues: sendQueues, coordination }, instruments);
   const outbound = new Outbound(
     { accounts, queues: routes, responderOf: (group) => responders.of(group) },
     instruments,
   );
 
+  const queues = new Queues(storage.sql, settings, instruments);
+  const outbox = telegramOutbox();
+
   const host: Host = new Host(
-    { settings, accounts, coordination, gate, responders, lanes, overload, outbound, storage },
+    { settings, accounts, coordination, gate, responders, lanes, overload, outbound, queues, outbox, storage },
     instruments,
   );
 
@@ -75,8 +80,7 @@ export function wirePipeline(
 
   /** Starts no more handlers, and keeps the sockets open while the running ones end and their sends leave. */
   async function stop(): Promise<void> {
-    const finished = gate
-      .stop()
+    const finished = Promise.all([gate.stop(), queues.close()])
       .then(() => host.close())
       .then(() => routes.idle());
     if (!(await endsWithin(clock, settings.shutdownTimeoutSec * 1000, finished))) {
@@ -84,7 +88,7 @@ export function wirePipeline(
     }
     host.skills.close();
     lanes.abortAll();
-    queues.close();
+    sendQueues.close();
     overload.close();
     await onebot.close();
     await endsWithin(clock, HAND_OVER_MS, gate.handedOver());

@@ -9,7 +9,7 @@ import type { Responders } from "./responders.ts";
 import { MAX_SIGHTINGS, type Sighting, Sightings } from "./sightings.ts";
 
 /** How long other copies wait for that of the account which should answer. */
-const PATIENCE_MS = 250;
+export const PATIENCE_MS = 250;
 
 /** An event that is not done with. */
 interface Case<Plan> {

@@ -1,3 +1,4 @@
 export type { Delivery, Handlers, Part, Policy } from "./delivery.ts";
+export { type Choice, DurableChooser, deliveryOf } from "./durable-chooser.ts";
 export { Gate } from "./gate.ts";
 export { Responders } from "./responders.ts";

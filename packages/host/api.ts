@@ -28,8 +28,12 @@ import type { State, StateOwner, StateScope } from "./state.ts";
 export interface PluginDefinition {
   /** Lower-case letters, digits and dashes. Stored data is filed under it, so keep it once in use. */
   readonly name: string;
+  /** The default for its matchers. */
+  readonly whenBusy?: WhenBusy;
   setup(plugin: Plugin): unknown;
 }
+
+export type WhenBusy = "queue" | "discard";
 
 /** A message that is in its account's queue. */
 export interface Sent {
@@ -141,6 +145,8 @@ export interface MatcherOptions {
   readonly needsAdmin?: boolean;
   /** Only while this activity is open in the chat, and only through its host. */
   readonly during?: Activity;
+  /** What becomes of its input while the chat is busy: it waits (the default), or is ignored and deleted. */
+  readonly whenBusy?: WhenBusy;
 }
 
 export interface CommandOptions<Args extends ArgumentSchemas> extends MatcherOptions {

@@ -23,10 +23,12 @@ import type { Hosted } from "./matcher.ts";
 import type { Owner } from "./services.ts";
 import { bounded } from "./sharing.ts";
 import type { State, StateOwner } from "./state.ts";
+import type { UnitOfWork } from "./work.ts";
 
 /** What a plugin can do outside any lane. Subclasses add a slot to give up while waiting, and an event for defaults. */
 export class PluginActor implements Actor {
   protected readonly owner: Owner;
+  #claims = 0;
 
   constructor(owner: Owner) {
     this.owner = owner;
@@ -51,7 +53,10 @@ export class PluginActor implements Actor {
     const action = { chat: here.chat, ...fields, type } as unknown as Action<T>;
     const permit = this.permit();
     if (permit) await permit;
-    return this.aside(this.owner.services.outbound.perform(account, action));
+    const { work, services } = this.owner;
+    const asked = action as unknown as Action;
+    const done = asked.type === "recall" ? work.recall(account, asked) : services.outbound.perform(account, action);
+    return this.aside(done as Promise<ActionResult<T>>);
   }
 
   call(name: string, params: Record<string, unknown> = {}, options?: { account?: AccountId }): Promise<unknown> {
@@ -82,7 +87,9 @@ export class PluginActor implements Actor {
   }
 
   claim(name: string, options: object): Promise<boolean> {
-    return this.aside(this.owner.sharing.claim(this.owner.name, name, options));
+    const { claimant } = this.owner.work;
+    const holder = claimant === undefined ? "" : `${claimant} ${this.#claims++}`;
+    return this.aside(this.owner.sharing.claim(this.owner.name, name, options, holder));
   }
 
   async lock<T>(name: string, ...rest: [Locked<T>] | [object, Locked<T>]): Promise<T> {
@@ -112,10 +119,11 @@ export class PluginActor implements Actor {
   protected async queue(request: Outgoing): Promise<Sent> {
     const permit = this.permit();
     if (permit) await permit;
-    const { queued, delivered } = this.owner.work.send(request);
-    this.owner.sharing.history.said(request, delivered);
-    const sent = { delivered: () => this.aside(delivered) };
-    if (queued) await this.aside(queued);
+    const { work, sharing } = this.owner;
+    const sending = work.send(request);
+    sharing.history.said(request, sending);
+    const sent = { delivered: () => this.aside(work.flush?.().then(() => sending.delivered) ?? sending.delivered) };
+    if (sending.queued) await this.aside(sending.queued);
     return sent;
   }
 
@@ -218,8 +226,9 @@ export class MatchContext extends LaneContext implements EventContext {
   #permit: Promise<void> | undefined;
   args: unknown;
 
-  constructor(slot: Slot, delivery: Delivery<Policy>, selected: Selected<Hosted>) {
-    super(selected.matcher.owner, slot, selected.matcher.lane);
+  constructor(slot: Slot, delivery: Delivery<Policy>, selected: Selected<Hosted>, work?: UnitOfWork) {
+    const { owner, lane } = selected.matcher;
+    super(work ? { ...owner, work } : owner, slot, lane);
     this.#delivery = delivery;
     this.#selected = selected;
   }
@@ -275,7 +284,8 @@ export class MatchContext extends LaneContext implements EventContext {
   }
 
   protected override permit(): Promise<void> | undefined {
-    if (this.#selected.matcher.part !== "passive") return undefined;
+    // Durable input needs no claim: only one commit of it can hold.
+    if (this.#selected.matcher.part !== "passive" || this.owner.work.claimant !== undefined) return undefined;
     const verdict = passiveClaims.get(this.#delivery) ?? this.owner.services.gate.claimForPassives(this.#delivery);
     if (verdict === true) return undefined;
     passiveClaims.set(this.#delivery, verdict);

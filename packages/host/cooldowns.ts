@@ -13,19 +13,25 @@ export class Cooldowns {
     this.#keptHere = metrics.counter("local_cooldowns_total", "Cooldowns kept by one worker, as the fleet could not");
   }
 
-  /** As last known here. */
-  isRunning(name: string): boolean {
-    return (this.#fleet.holderOf(name) ?? this.#here.holderOf(name)) !== undefined;
+  /** As last known here. One that an earlier try of the same `holder` started does not count. */
+  isRunning(name: string, holder: string): boolean {
+    const starter = this.#fleet.holderOf(name) ?? this.#here.holderOf(name);
+    return starter !== undefined && (holder === "" || starter !== holder);
   }
 
   /** False when it was running already. */
-  async start(name: string, ms: number): Promise<boolean> {
+  async start(name: string, holder: string, ms: number): Promise<boolean> {
     try {
-      return await this.#fleet.take(name, "", ms);
+      return await takeAgain(this.#fleet, name, holder, ms);
     } catch (error) {
       if (!(error instanceof CoordinationError)) throw error;
       this.#keptHere.add();
-      return this.#here.take(name, "", ms);
+      return takeAgain(this.#here, name, holder, ms);
     }
   }
+}
+
+/** Takes a claim, which a named `holder` may have taken before: a durable handler, in a try that came to nothing. */
+export async function takeAgain(claims: Claims, name: string, holder: string, ms: number): Promise<boolean> {
+  return (await claims.take(name, holder, ms)) || (holder !== "" && claims.renew(name, holder, ms));
 }

@@ -54,9 +54,9 @@ export class History {
   }
 
   /** The gate drops the fleet's own messages, and a lone account never hears them, so they are noted as they leave. */
-  said({ chat, segments }: Outgoing, delivered: Sending["delivered"]): void {
+  said({ chat, segments }: Outgoing, sending: Sending): void {
     if (this.#readers === 0) return;
-    delivered.then(
+    sending.delivered.then(
       ({ account, id }) => {
         const time = Math.floor(this.#clock.wall() / 1000);
         this.#record(chat, { user: account, name: "", time, segments: segments.map(light), own: true, account, id });

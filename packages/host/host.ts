@@ -1,12 +1,15 @@
 import { type ChatEvent, isGroup } from "#chat";
 import { Dispatcher, type Selected, usageOf } from "#dispatch";
 import type { Delivery, Handlers, Policy } from "#gate";
+import type { Running } from "#queues";
 import type { Skills } from "#skills";
 import type { Instruments } from "#telemetry";
 import { every } from "#time";
 import { Activities } from "./activity.ts";
 import type { HelpEntry, PluginDefinition } from "./api.ts";
-import type { Hosted } from "./matcher.ts";
+import { BusyChats, discards, isDeleted, isDiscardable } from "./busy.ts";
+import { checked, type Hosted, whenBusy } from "./matcher.ts";
+import { startProc } from "./proc.ts";
 import { MatcherRun, RunRecord } from "./runs.ts";
 import { type Hosting, PluginScope } from "./scope.ts";
 import type { Services } from "./services.ts";
@@ -27,6 +30,7 @@ export class Host implements Handlers<Plan> {
   readonly #hosting: Hosting;
   readonly #dispatcher: Dispatcher<Hosted>;
   readonly #matchers = new Set<Hosted>();
+  readonly #busy = new BusyChats();
   readonly #plugins = new Map<string, PluginScope>();
 
   constructor(services: Services, instruments: Instruments) {
@@ -36,7 +40,7 @@ export class Host implements Handlers<Plan> {
       services,
       skills: this.skills,
       instruments,
-      work: immediateWork(services.storage.state, services.outbound),
+      work: immediateWork(services),
       sharing: new Sharing(services.coordination, instruments),
       record: new RunRecord(instruments),
       activities: new Activities(services.coordination.claims, services.responders),
@@ -61,7 +65,7 @@ export class Host implements Handlers<Plan> {
       );
     }
     if (this.#plugins.has(name)) throw new Error(`Two plugins are named "${name}".`);
-    const scope = new PluginScope(name, this.#hosting);
+    const scope = new PluginScope(name, this.#hosting, checked(whenBusy, definition.whenBusy, `"${name}": whenBusy`));
     this.#plugins.set(name, scope);
     const { clock, log } = this.#hosting.instruments;
     const stopWarning = every(clock, SLOW_SETUP_MS, () => log.warn(`Still waiting for the setup of plugin "${name}"`));
@@ -106,11 +110,32 @@ export class Host implements Handlers<Plan> {
   handle(delivery: Delivery<Plan>): void {
     const { services, record, activities, sharing } = this.#hosting;
     sharing.history.heard(delivery);
-    for (const selected of delivery.plan.selected) {
+    const { chat } = delivery.event;
+    for (const selected of this.#unlessBusy(delivery)) {
       const { part } = selected.matcher;
       if (delivery.part === "all" ? part === "fanout" : part !== delivery.part) continue;
-      services.lanes.submit(new MatcherRun(delivery, selected, record, activities));
+      const attendant = part === "active" ? { onEnd: () => this.#busy.leave(chat) } : undefined;
+      if (attendant) this.#busy.enter(chat);
+      services.lanes.submit(new MatcherRun(delivery, selected, record, activities, attendant));
     }
+  }
+
+  /** Starts handling the inbox of durable input. */
+  startProc(): Running {
+    return startProc(this.#hosting, (event) => this.plan(event), this.#busy);
+  }
+
+  #unlessBusy({ event, part, plan: { selected } }: Delivery<Plan>): Plan["selected"] {
+    if (part === "passive" || part === "fanout" || !this.#busy.isBusy(event.chat)) return selected;
+    if (!isDiscardable(event) || !selected.some(discards)) return selected;
+    const { services, record, work } = this.#hosting;
+    const { account, chat, id } = event;
+    const kept = selected.filter((one) => !discards(one));
+    record.skipped("chat_busy");
+    if (isDeleted(event, kept) && services.accounts.isAdmin(account, chat)) {
+      work.recall(account, { type: "recall", chat, id }).catch(() => record.skipped("recall_failed"));
+    }
+    return kept;
   }
 }
 

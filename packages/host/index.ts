@@ -4,3 +4,4 @@ export type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
 export type { PastMessage } from "./history.ts";
 export { Host, type Plan } from "./host.ts";
 export type { State } from "./state.ts";
+export type { Outbox } from "./work.ts";

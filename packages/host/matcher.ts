@@ -4,7 +4,7 @@ import type { Matcher, Rule } from "#dispatch";
 import { LANES, type Lane } from "#lanes";
 import { type Duration, toMs } from "#time";
 import type { Activity } from "./activity.ts";
-import type { Handler } from "./api.ts";
+import type { Handler, WhenBusy } from "./api.ts";
 import type { MatchContext } from "./context.ts";
 import type { Owner } from "./services.ts";
 
@@ -20,6 +20,7 @@ export interface Hosted extends Matcher {
   readonly timeoutMs: number | undefined;
   readonly cooldownMs: number | undefined;
   readonly during: Activity | undefined;
+  readonly whenBusy: WhenBusy;
   readonly usage: string | undefined;
   readonly description: string | undefined;
   readonly handler: Handler<MatchContext>;
@@ -29,6 +30,8 @@ export const durationOrZero = z.union([z.number(), z.string()]).transform((value
 export const duration = durationOrZero.pipe(z.number().positive());
 /** Of something that the fleet keeps. */
 export const lifetime = duration.pipe(z.number().max(LONGEST_CLAIM_MS, "At most 30 days. Keep it in state instead"));
+
+export const whenBusy = z.enum(["queue", "discard"]).optional();
 
 const matcherOptions = z.strictObject({
   description: z.string().optional(),
@@ -42,6 +45,7 @@ const matcherOptions = z.strictObject({
   needsAdmin: z.boolean().default(false),
   during: z.custom<Activity>((value) => value instanceof Object && "isOpen" in value, "Not an activity").optional(),
   optional: z.boolean().default(false),
+  whenBusy,
 });
 
 /** Plugins are often run without being type-checked, so a misspelt option must not pass in silence. */
@@ -72,6 +76,7 @@ export function hostMatcher(owner: Owner, rule: Rule, given: object, handler: Ha
     timeoutMs: options.timeout,
     cooldownMs: options.cooldown,
     during: options.during,
+    whenBusy: rule.kind === "passive" ? "queue" : (options.whenBusy ?? owner.whenBusy ?? "queue"),
     usage: options.usage,
     description: options.description,
   };

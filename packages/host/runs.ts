@@ -2,11 +2,13 @@ import { isGroup } from "#chat";
 import { parseArguments, type Selected, usageOf } from "#dispatch";
 import type { Delivery, Policy } from "#gate";
 import type { Lane, Outcome, Slot, Task } from "#lanes";
+import { QueueError } from "#queues";
 import { type Instruments, type Tally, throttle } from "#telemetry";
 import type { Activities } from "./activity.ts";
 import { MatchContext } from "./context.ts";
 import type { Hosted } from "./matcher.ts";
 import type { Owner } from "./services.ts";
+import type { UnitOfWork } from "./work.ts";
 
 /** Counts and logs what becomes of plugins' code. */
 export class RunRecord {
@@ -40,12 +42,23 @@ export class RunRecord {
   ended(owner: Owner, name: string, outcome: Outcome): void {
     if (outcome.type === "done") return;
     if (outcome.type === "failed" && Object(outcome.error).code === "handled_elsewhere") return;
+    // A checkpoint was refused, and the handler will run again.
+    if (outcome.type === "failed" && outcome.error instanceof QueueError && outcome.error.code !== "full") return;
     if (outcome.type !== "dropped") this.#failures(owner.name).add();
     if (!this.#mayLog(`${owner.name} ${name} ${outcome.type}`)) return;
     if (outcome.type === "failed") owner.log.error({ err: outcome.error, handler: name }, "A handler failed");
     else if (outcome.type === "timed-out") owner.log.error({ handler: name }, "A handler timed out");
     else owner.log.debug({ handler: name, reason: outcome.reason }, "A handler was dropped");
   }
+}
+
+/** Whoever submits a run and wants a say in it. */
+interface Attendant {
+  /** Takes the handler's effects, in place of the plugin's own. */
+  readonly work?: UnitOfWork;
+  /** An earlier try has passed the checks, and may itself have changed what they look at. */
+  readonly isRerun?: boolean;
+  onEnd(outcome: Outcome): void;
 }
 
 /** One handler for one delivery, on its way through a lane. */
@@ -55,13 +68,21 @@ export class MatcherRun implements Task {
   readonly person: string | undefined;
   readonly optional: boolean;
   readonly timeoutMs: number | undefined;
+  readonly durable: boolean;
+  readonly #attendant: Attendant | undefined;
   readonly #delivery: Delivery<Policy>;
   readonly #selected: Selected<Hosted>;
   readonly #record: RunRecord;
   readonly #activities: Activities;
   #ctx: MatchContext | undefined;
 
-  constructor(delivery: Delivery<Policy>, selected: Selected<Hosted>, record: RunRecord, activities: Activities) {
+  constructor(
+    delivery: Delivery<Policy>,
+    selected: Selected<Hosted>,
+    record: RunRecord,
+    activities: Activities,
+    attendant?: Attendant,
+  ) {
     const { matcher } = selected;
     const { chat, user, account } = delivery.event;
     this.lane = matcher.lane;
@@ -70,6 +91,8 @@ export class MatcherRun implements Task {
     this.person = matcher.rule.kind === "passive" ? undefined : delivery.extra ? `${user} ${account}` : user;
     this.optional = matcher.optional;
     this.timeoutMs = matcher.timeoutMs;
+    this.durable = attendant?.work !== undefined && !matcher.optional;
+    this.#attendant = attendant;
     this.#delivery = delivery;
     this.#selected = selected;
     this.#record = record;
@@ -78,10 +101,11 @@ export class MatcherRun implements Task {
 
   run(slot: Slot): unknown {
     const { matcher } = this.#selected;
-    const ctx = new MatchContext(slot, this.#delivery, this.#selected);
+    const ctx = new MatchContext(slot, this.#delivery, this.#selected, this.#attendant?.work);
     this.#ctx = ctx;
     // The activity may have ended while this waited its turn.
-    if (matcher.during && !matcher.during.isOpen(ctx.chat)) return this.#record.skipped("activity_over");
+    if (matcher.during && !this.#attendant?.isRerun && !matcher.during.isOpen(ctx.chat))
+      return this.#record.skipped("activity_over");
     if (matcher.needsAdmin && !matcher.owner.services.accounts.isAdmin(ctx.account, ctx.chat))
       return this.#lackAdmin(ctx);
     if (matcher.rule.kind === "command") {
@@ -98,9 +122,16 @@ export class MatcherRun implements Task {
   }
 
   end(outcome: Outcome): void {
+    this.#attendant?.onEnd(outcome);
     if (outcome.type === "done") return;
     const { owner, name } = this.#selected.matcher;
     this.#record.ended(owner, name, outcome);
+    this.abandon();
+  }
+
+  /** Closes the activity that it opened, if any. */
+  abandon(): void {
+    const { owner } = this.#selected.matcher;
     if (this.#ctx)
       this.#activities.abandon(this.#ctx).catch((err) => owner.log.warn({ err }, "An activity stays open"));
   }
@@ -115,7 +146,8 @@ export class MatcherRun implements Task {
     const { owner, name, part } = this.#selected.matcher;
     const claim = `cooldown/${name}/${ctx.chat}/${ctx.user}/${part === "fanout" ? ctx.account : ""}`;
     const { cooldowns } = owner.sharing;
-    const free = !cooldowns.isRunning(claim) && (await slot.pause(cooldowns.start(claim, ms)));
+    const holder = this.#attendant?.work?.claimant ?? "";
+    const free = !cooldowns.isRunning(claim, holder) && (await slot.pause(cooldowns.start(claim, holder, ms)));
     // It may have been cut short while it had no slot.
     slot.signal.throwIfAborted();
     return free ? this.#start(ctx) : this.#record.skipped("cooldown");

@@ -62,10 +62,10 @@ export class PluginScope extends PluginActor implements Plugin {
   readonly #buffers = new Set<string>();
   #settingUp = true;
 
-  constructor(name: string, hosting: Hosting) {
+  constructor(name: string, hosting: Hosting, whenBusy?: Owner["whenBusy"]) {
     const { services, work, sharing, skills, instruments } = hosting;
     const prefetch: Owner["prefetch"] = (task, lane) => this.#prefetch(task, lane);
-    super({ name, services, work, sharing, skills, prefetch, log: instruments.log.child({ plugin: name }) });
+    super({ name, whenBusy, services, work, sharing, skills, prefetch, log: instruments.log.child({ plugin: name }) });
     this.name = name;
     this.#hosting = hosting;
     this.#clock = instruments.clock;

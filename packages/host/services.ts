@@ -4,12 +4,13 @@ import type { DispatchSettings } from "#dispatch";
 import type { Delivery, Policy, Responders } from "#gate";
 import type { Lane, Lanes, Overload } from "#lanes";
 import type { Outbound } from "#outbound";
+import type { Queues } from "#queues";
 import type { SkillSettings, Skills } from "#skills";
 import type { Storage } from "#storage";
 import type { Logger } from "#telemetry";
-import type { Handler, TaskContext } from "./api.ts";
+import type { Handler, TaskContext, WhenBusy } from "./api.ts";
 import type { Sharing } from "./sharing.ts";
-import type { UnitOfWork } from "./work.ts";
+import type { Outbox, UnitOfWork } from "./work.ts";
 
 /** The parts of the runtime that the host puts at plugins' disposal. */
 export interface Services {
@@ -21,12 +22,15 @@ export interface Services {
   readonly overload: Overload;
   readonly outbound: Outbound;
   readonly storage: Storage;
+  readonly queues: Queues;
+  readonly outbox: Outbox;
   readonly gate: { claimForPassives(delivery: Delivery<Policy>): true | Promise<boolean> };
 }
 
 /** A loaded plugin, as its running code needs it. */
 export interface Owner {
   readonly name: string;
+  readonly whenBusy?: WhenBusy | undefined;
   readonly log: Logger;
   readonly services: Services;
   readonly work: UnitOfWork;

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { BufferLimits, Coordination, SharedBuffer } from "#coordination";
 import type { Instruments, Tally } from "#telemetry";
 import { type BufferTallies, NamedBuffer } from "./buffer.ts";
-import { Cooldowns } from "./cooldowns.ts";
+import { Cooldowns, takeAgain } from "./cooldowns.ts";
 import { History } from "./history.ts";
 import { type HeldLock, Locks } from "./locks.ts";
 import { checked, durationOrZero, lifetime } from "./matcher.ts";
@@ -50,9 +50,14 @@ export class Sharing {
     );
   }
 
-  async claim(plugin: string, name: string, options: unknown): Promise<boolean> {
+  async claim(plugin: string, name: string, options: unknown, holder: string): Promise<boolean> {
     const { expires } = checked(claimOptions, options, "a claim");
-    const won = await this.#coordination.claims.take(`claim/${plugin}/${bounded(name, "A claim's name")}`, "", expires);
+    const won = await takeAgain(
+      this.#coordination.claims,
+      `claim/${plugin}/${bounded(name, "A claim's name")}`,
+      holder,
+      expires,
+    );
     this.#claimed(won ? "won" : "lost").add();
     return won;
   }

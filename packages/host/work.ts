@@ -1,21 +1,83 @@
-import type { Outbound, Outgoing, Sending } from "#outbound";
-import type { StateKey, Storage } from "#storage";
+import { type AccountId, type Action, ActionError, type ActionResult, platformOf } from "#chat";
+import { type Delivery, mayGoUnheard, type Outgoing, type Sending } from "#outbound";
+import { QueueError, type Ticket, type Unit } from "#queues";
+import type { StateKey } from "#storage";
+import type { Services } from "./services.ts";
 
 /**
  * All of a handler's lasting effects pass through one of these, so that durable input can hold them back and commit
  * them together. For that reason `send` promises only a place in the queue, and awaiting delivery is a separate step.
  */
 export interface UnitOfWork {
+  /** The same in every try of a handler that can run again, so that what one try has claimed is the next one's too. */
+  readonly claimant?: string;
   read(key: StateKey): Promise<unknown>;
   update(key: StateKey, change: (current: unknown) => unknown): Promise<unknown>;
   send(request: Outgoing): Sending;
+  recall(account: AccountId, action: Action<"recall">): Promise<unknown>;
+  /** Enqueues or cancels rows of durable queues. */
+  stage(fill: (unit: Unit) => void): Promise<void>;
+  /** Commits what has been held back, so that its messages can leave. */
+  flush?(): Promise<void>;
+}
+
+/** The durable way out, for the platform that has one. */
+export interface Outbox {
+  /** Throws an `ActionError` for what could never be sent. */
+  put(unit: Unit, account: AccountId, action: Action<"send" | "recall">): Ticket;
+  /** Rejects with an `ActionError`. */
+  resultOf(ticket: Ticket): Promise<ActionResult<"send">>;
+}
+
+export type WorkServices = Pick<Services, "storage" | "outbound" | "queues" | "outbox">;
+
+export const usesOutbox = (account: AccountId): boolean => platformOf(account) === "tg";
+
+export const sendAction = ({ chat, segments, panel }: Outgoing): Action<"send"> => ({
+  type: "send",
+  chat,
+  segments,
+  ...(panel && { panel }),
+});
+
+/** A send whose delivery is looked into only if somebody asks, as that costs queries. */
+export function lazySending(queued: Promise<void> | undefined, deliver: () => Promise<Delivery>): Sending {
+  let delivered: Promise<Delivery> | undefined;
+  return {
+    queued: queued && mayGoUnheard(queued),
+    get delivered() {
+      delivered ??= mayGoUnheard(deliver());
+      return delivered;
+    },
+  };
 }
 
 /** For input that cannot be replayed: each effect happens as it is asked for. */
-export function immediateWork(state: Storage["state"], outbound: Outbound): UnitOfWork {
+export function immediateWork({ storage, outbound, queues, outbox }: WorkServices): UnitOfWork {
+  function post(account: AccountId, action: Action<"send" | "recall">) {
+    const unit = queues.unit();
+    const ticket = outbox.put(unit, account, action);
+    const queued = queues.commit(unit).catch((error) => {
+      throw error instanceof QueueError ? new ActionError("queue_full", error.message) : error;
+    });
+    return { queued, done: () => queued.then(() => outbox.resultOf(ticket)) };
+  }
+
   return {
-    read: async (key) => (await state.read(key)).value,
-    update: (key, change) => state.update(key, change),
-    send: (request) => outbound.send(request),
+    read: async (key) => (await storage.state.read(key)).value,
+    update: (key, change) => storage.state.update(key, change),
+    send(request) {
+      if (typeof request.chat !== "string" || platformOf(request.chat) !== "tg") return outbound.send(request);
+      const account = outbound.senderFor(request);
+      const { queued, done } = post(account, sendAction(request));
+      return lazySending(queued, async () => ({ account, id: (await done()).id }));
+    },
+    recall: (account, action) =>
+      usesOutbox(account) ? post(account, action).queued : outbound.perform<"recall">(account, action),
+    async stage(fill) {
+      const unit = queues.unit();
+      fill(unit);
+      await queues.commit(unit);
+    },
   };
 }

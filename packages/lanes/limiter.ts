@@ -219,7 +219,7 @@ export class Limiter {
 
   #drop(run: Run, reason: DropReason): void {
     if (run.state === "ended") return;
-    this.#env.metrics.dropped(reason).add();
+    if (!run.task.durable) this.#env.metrics.dropped(reason).add();
     const started = run.state === "running" || run.state === "paused";
     const abortWith = started ? new DOMException(`The handler was stopped (${reason}).`, "AbortError") : undefined;
     this.#end(run, { type: "dropped", reason }, abortWith);

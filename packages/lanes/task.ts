@@ -39,6 +39,8 @@ export interface Task {
   readonly optional: boolean;
   /** `undefined` is the `handlerTimeoutSec` setting. */
   readonly timeoutMs: number | undefined;
+  /** It is submitted again if it is dropped, so that is no loss to count. */
+  readonly durable?: boolean;
   run(slot: Slot): unknown;
   /** Called exactly once, possibly before `submit` returns. */
   end(outcome: Outcome): void;

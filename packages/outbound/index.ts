@@ -2,3 +2,4 @@ export { type Delivery, type From, Outbound, type Outgoing, type Sending } from 
 export { Routes } from "./routes.ts";
 export { SendQueues } from "./send-queues.ts";
 export { outboundSettings } from "./settings.ts";
+export { Deferred, mayGoUnheard } from "./submission.ts";

@@ -77,13 +77,7 @@ export class Outbound {
   /** Throws an `ActionError` for what is known at once: a bad id, an empty message, no account to send it. */
   send(message: Outgoing): Sending {
     const { chat, segments, panel } = message;
-    if (!isChatId(chat)) {
-      const examples = '"qq:group:678" or "qq:private:12345"';
-      throw new ActionError("invalid", `"${String(chat)}" is not a chat id. Write it like ${examples}.`);
-    }
-    if (!segments.some(saysSomething)) throw new ActionError("invalid", "The message is empty. Give it text or media.");
-
-    const account = this.#senderOf(message);
+    const account = this.senderFor(message);
     const { queued, done } = this.#queues.submit<"send">(account, {
       type: "send",
       chat,
@@ -108,7 +102,14 @@ export class Outbound {
     return this.#queues.submit(account, action).done;
   }
 
-  #senderOf({ chat, from }: Outgoing): AccountId {
+  /** The account that `send` would give the message to. It throws as `send` does. */
+  senderFor({ chat, segments, from }: Outgoing): AccountId {
+    if (!isChatId(chat)) {
+      const examples = '"qq:group:678" or "qq:private:12345"';
+      throw new ActionError("invalid", `"${String(chat)}" is not a chat id. Write it like ${examples}.`);
+    }
+    if (!segments.some(saysSomething)) throw new ActionError("invalid", "The message is empty. Give it text or media.");
+
     // Even if it is known to be muted: its queue fails a chat's replies in order, so they move in order.
     if ("preferred" in from) return from.preferred;
     return "named" in from ? this.#senders.named(from.named) : this.#senders.unprompted(chat, from.candidates);

@@ -25,6 +25,8 @@ export interface Item<Payload, Progress = unknown> {
   readonly signal: AbortSignal;
   /** Commits `unit` and the progress now, and leaves the row pending. If it rejects, the try is void. */
   checkpoint(progress: Progress): Promise<void>;
+  /** Calls back when this try is over, its commit included. `finished` is whether the row has left the queue. */
+  onEnd(callback: (finished: boolean) => void): void;
 }
 
 /** What it returns is the row's result. It runs again after a conflict on state, or a crash before the commit. */
@@ -116,7 +118,7 @@ export async function runRow(row: Row, work: Work, machinery: Machinery): Promis
   }
 
   /** Throws only what kept it from committing. */
-  async function tryOnce(): Promise<true | number> {
+  async function tryOnce(onEnd: Item<unknown>["onEnd"]): Promise<true | number> {
     const unit = machinery.newUnit();
     let checkpoints: Promise<void> | undefined;
     const item: Item<unknown> = {
@@ -128,6 +130,7 @@ export async function runRow(row: Row, work: Work, machinery: Machinery): Promis
       progress: unpack(progress),
       unit,
       signal: work.held.signal,
+      onEnd,
       checkpoint(reached) {
         const packed = pack(reached);
         const sofar = machinery.newUnit();
@@ -155,8 +158,15 @@ export async function runRow(row: Row, work: Work, machinery: Machinery): Promis
 
   try {
     for (let conflicts = 1; ; conflicts++) {
+      const callbacks: ((finished: boolean) => void)[] = [];
+      let outcome: true | number = 0;
       try {
-        return await tryOnce();
+        try {
+          outcome = await tryOnce((callback) => void callbacks.push(callback));
+          return outcome;
+        } finally {
+          for (const callback of callbacks) callback(outcome === true);
+        }
       } catch (error) {
         if (!(error instanceof QueueError) || error.code !== "conflict") throw error;
         machinery.ended("conflict").add();

@@ -123,6 +123,32 @@ describe.each([
     ]);
   });
 
+  test("an operator sees dead letters, retries one and purges the rest", async () => {
+    const queue = newQueue();
+    const { inspection } = at.queues;
+    const mended = [];
+    let broken = true;
+    consume(queue, { attempts: 1 }, ({ payload }) => {
+      if (broken) throw new Error(`Bad ${payload}`);
+      mended.push(payload);
+    });
+    await at.commit((unit) => {
+      for (const i of range(3)) unit.enqueue(queue, i, { line: "a" });
+      unit.enqueue(queue, 3, { runAt: Date.now() + 60_000 });
+    });
+    const row = async () => (await inspection.status()).queues.find((one) => one.queue === queue);
+    await expect.poll(row).toEqual({ queue, pending: 1, delayed: 1, dead: 3, served: true });
+    const [latest] = (await inspection.status()).dead;
+    expect(latest).toMatchObject({ queue, line: "a", error: "Bad 2" });
+
+    broken = false;
+    expect(await inspection.retry({ id: latest.id })).toBe(1);
+    await expect.poll(() => mended).toEqual([2]);
+    await expect(inspection.purge({ pending: true })).rejects.toThrow("Name the queue");
+    expect([await inspection.purge({ queue }), await inspection.purge({ queue, pending: true })]).toEqual([2, 1]);
+    expect(await row()).toMatchObject({ pending: 0, dead: 0 });
+  });
+
   test("a retry starts from the last checkpoint, whose effects stay", async () => {
     const queue = newQueue();
     consume(queue, { backoffMs: () => 1 }, async (item) => {

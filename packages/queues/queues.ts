@@ -5,6 +5,7 @@ import { Committer } from "./committer.ts";
 import { drain, type Window } from "./consumer.ts";
 import { Contention } from "./contention.ts";
 import { QueueError } from "./errors.ts";
+import { Inspection, named } from "./inspection.ts";
 import { type Ending, type ItemHandler, RECEIPT_MS, type Receipt, type RetryPolicy } from "./item.ts";
 import { type Held, type LeaseOptions, Leases, type Running } from "./leases.ts";
 import { batchedReads } from "./reads.ts";
@@ -18,15 +19,14 @@ export interface ConsumeOptions extends Partial<Window>, Partial<RetryPolicy>, L
   readonly onStart?: (held: Held) => unknown;
 }
 
-const SIZE = `
-  select coalesce(sum(size), 0)::int as size from oxherd.queue_sizes
-  where queue = $1 or (right($1, 1) = '/' and starts_with(queue, $1))`;
+const SIZE = `select coalesce(sum(size), 0)::int as size from oxherd.queue_sizes where ${named}`;
 
 /**
  * The durable queues of one process. A queue is made by its first row. Names are `family/member`, such as `inbox/3`,
  * and `family/` stands for all of a family.
  */
 export class Queues {
+  readonly inspection: Inspection;
   readonly #sql: Sql;
   readonly #leases: Leases;
   readonly #machinery;
@@ -36,6 +36,7 @@ export class Queues {
     const reads = batchedReads(sql, () => instruments.clock.wall());
     const source = { read: reads.state, maxBytes: settings.stateMaxBytes };
     const onWritten = upkeep(sql, settings, instruments);
+    this.inspection = new Inspection(sql, () => wakeups.tellAll());
     this.#sql = sql;
     this.#leases = new Leases(sql, wakeups, instruments);
     this.#machinery = {

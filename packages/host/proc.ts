@@ -1,0 +1,90 @@
+import { LRUCache } from "lru-cache";
+import { type Choice, DurableChooser, deliveryOf } from "#gate";
+import { INBOX_SHARES, type InboxCopy, type Item, type Running } from "#queues";
+import { type BusyChats, discards, isDeleted, isDiscardable } from "./busy.ts";
+import { DurableRuns, type Errand, type Settled } from "./durable-runs.ts";
+import type { Plan } from "./host.ts";
+import type { Hosting } from "./scope.ts";
+
+interface Progress extends Settled {
+  readonly choices: readonly Choice[];
+}
+
+/** What an update's first try in this process decided. A rerun must not be judged by what that try has changed. */
+interface Agenda {
+  readonly errands: readonly Errand[];
+  readonly discarded: Choice | undefined;
+}
+
+const CONSUMING = {
+  concurrency: 128,
+  prefetch: 16,
+  attempts: 3,
+  // Short, as the chat waits.
+  backoffMs: (failures: number) => failures * 250,
+};
+
+/** The middle stage of durable input: inbox → the choice of account → dispatch → lanes → one commit. */
+export function startProc(hosting: Hosting, plan: (event: Choice["event"]) => Plan, busy: BusyChats): Running {
+  const { services, instruments, sharing, record } = hosting;
+  const { clock } = instruments;
+  const chooser = new DurableChooser(services, instruments);
+  const agendas = new LRUCache<string, Agenda>({ max: 10_000 });
+
+  function agendaOf(choices: readonly Choice[], planFor: typeof plan, copy: InboxCopy, fresh: boolean): Agenda {
+    const errands: Errand[] = [];
+    let discarded: Choice | undefined;
+    for (const choice of choices) {
+      const { event, part } = choice;
+      const delivery = deliveryOf(choice, planFor(event), copy, clock);
+      sharing.history.heard(delivery);
+      let selected = delivery.plan.selected.filter(({ matcher }) =>
+        part === "all" ? matcher.part !== "fanout" : matcher.part === part,
+      );
+      if (fresh && selected.some(discards) && isDiscardable(event) && busy.wasBusy(event.chat, copy.receivedAt)) {
+        selected = selected.filter((one) => !discards(one));
+        record.skipped("chat_busy");
+        if (!choice.extra && isDeleted(event, selected)) discarded = choice;
+      }
+      for (const one of selected) errands.push({ name: nameAmong(errands, one.matcher.name), delivery, selected: one });
+    }
+    return { errands, discarded };
+  }
+
+  async function process(item: Item<InboxCopy, Progress>): Promise<void> {
+    const { id, payload: copy, progress, unit } = item;
+    const planFor = remembering(plan);
+    const choices = progress?.choices ?? (await chooser.choose(copy, planFor, unit));
+    const earlier = agendas.get(id);
+    const agenda = earlier ?? agendaOf(choices, planFor, copy, !progress && item.attempts === 0);
+    const { errands, discarded } = agenda;
+    const { chat } = copy.event;
+
+    if (!progress && discarded?.event.kind === "message") {
+      services.outbox.put(unit, discarded.event.account, { type: "recall", chat, id: discarded.event.id });
+    }
+    if (errands.length === 0) return;
+    agendas.set(id, agenda);
+    item.onEnd((finished) => {
+      if (finished) agendas.delete(id);
+      if (errands.some(({ selected }) => selected.matcher.part !== "passive")) busy.freedAt(chat, clock.wall());
+    });
+    const save = (settled: Settled) => item.checkpoint({ ...settled, choices });
+    const isRerun = earlier !== undefined || progress !== undefined;
+    await new DurableRuns(hosting, item, { settled: progress, isRerun }, save).run(errands);
+  }
+
+  const shares = INBOX_SHARES.map((share) => services.queues.consume(share, CONSUMING, process));
+  return { stop: async () => void (await Promise.all(shares.map((share) => share.stop()))) };
+}
+
+/** A plugin may have two matchers of one name. */
+function nameAmong(errands: readonly Errand[], name: string): string {
+  return errands.some((errand) => errand.name === name) ? nameAmong(errands, `${name}'`) : name;
+}
+
+/** Dispatch runs plugins' predicates, so it is asked once about each copy. */
+function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>();
+  return (key) => known.get(key) ?? (known.set(key, compute(key)).get(key) as Value);
+}
