@@ -70,6 +70,12 @@ export class Accounts {
     };
   }
 
+  /** For an account that every process reaches by itself, as a Telegram bot is. It has no home, and never moves. */
+  adopt(id: AccountId, link: Link): void {
+    this.#account(id).link = link;
+    this.apply({ type: "presence", account: id, online: true });
+  }
+
   /** Keeps an account online while it has no connection, until the result is called. */
   holdOnline(id: AccountId): Cancel {
     const account = this.#account(id);

@@ -1,6 +1,7 @@
 import { BlockList, isIP } from "node:net";
 import { inspect } from "node:util";
 import { closest } from "fastest-levenshtein";
+import { telegramSecrets } from "#telegram";
 import { isSecret, SETTINGS, type Settings, variableOf } from "./settings.ts";
 import { allowedBy, fromText } from "./values.ts";
 
@@ -51,8 +52,9 @@ export function warningsAbout(env: NodeJS.ProcessEnv): string[] {
 /** The tokens and passwords among the settings. */
 export function secretsIn(settings: Settings): string[] {
   return Object.entries(settings)
-    .filter((entry): entry is [string, string] => isSecret(entry[0]) && typeof entry[1] === "string")
-    .flatMap(([key, value]) => (key.endsWith("Url") ? value.split(",").map(secretOfUrl) : value));
+    .filter((entry): entry is [string, string] => /(Token|Url)$/.test(entry[0]) && typeof entry[1] === "string")
+    .flatMap(([key, value]) => (key.endsWith("Url") ? value.split(",").map(secretOfUrl) : value))
+    .concat(telegramSecrets(settings));
 }
 
 /** A NATS URL carries a token where the user would be. */

@@ -10,6 +10,7 @@ import { outboundSettings } from "#outbound";
 import { queueSettings } from "#queues";
 import { skillSettings } from "#skills";
 import { storageSettings } from "#storage";
+import { telegramSettings } from "#telegram";
 import { telemetrySettings } from "#telemetry";
 
 const processSettings = {
@@ -47,6 +48,7 @@ const shardSettings = {
 export const SECTIONS = {
   Process: processSettings,
   OneBot: { ...onebotSettings, ...accountSettings },
+  Telegram: telegramSettings,
   Dispatch: dispatchSettings,
   Lanes: laneSettings,
   Skills: skillSettings,
@@ -70,4 +72,4 @@ export type SettingsInput = z.input<z.ZodObject<Shape>>;
 export const variableOf = (key: string): string => `OXHERD_${key.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
 
 /** Settings whose values must not be shown. A URL can hold a password. */
-export const isSecret = (key: string): boolean => /(Token|Url)$/.test(key);
+export const isSecret = (key: string): boolean => /(Tokens?|Url|Bots|ApiRoot)$/.test(key);

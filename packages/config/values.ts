@@ -21,10 +21,11 @@ export function fromText(schema: z.ZodType, text: string): unknown {
 
 /** What a setting allows, in words. */
 export function allowedBy(schema: z.ZodType): string {
-  const { type, enum: choices, minimum, exclusiveMinimum, maximum } = jsonSchemaOf(schema);
+  const { type, items, enum: choices, minimum, exclusiveMinimum, maximum } = jsonSchemaOf(schema);
   if (choices) return `one of ${choices.join(", ")}`;
   if (type === "boolean") return "true or false";
-  if (type === "array") return "a list of texts";
+  const fields = Object.keys(Object(items).properties ?? {});
+  if (type === "array") return `a list of ${fields.length > 0 ? `{ ${fields.join(", ")} }` : "texts"}`;
   if (type !== "integer" && type !== "number") return "text";
   const from = exclusiveMinimum === undefined ? ` from ${minimum}` : ` above ${exclusiveMinimum}`;
   const to = maximum === undefined || maximum === Number.MAX_SAFE_INTEGER ? "" : ` to ${maximum}`;

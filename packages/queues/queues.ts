@@ -1,5 +1,6 @@
 import { encodeName, type Sql, type StorageSettings } from "#storage";
 import type { Instruments } from "#telemetry";
+import type { Cancel } from "#time";
 import { Alarm } from "./alarm.ts";
 import { Committer } from "./committer.ts";
 import { drain, type Window } from "./consumer.ts";
@@ -114,6 +115,18 @@ export class Queues {
   /** The payload of the pending row that has this key. */
   pending(queue: string, key: string): Promise<unknown> {
     return this.#machinery.reads.pending(queue, key);
+  }
+
+  /** Calls back when another process announces `news`, and whenever that may have been missed. */
+  onNews(news: string, listener: () => void): Cancel {
+    this.#leases.open();
+    return this.#machinery.wakeups.on(news, listener);
+  }
+
+  async announce(news: string): Promise<void> {
+    if (this.#sql.embedded) return;
+    const values = [`${this.#machinery.wakeups.self} ${news}`];
+    await this.#sql.query({ text: "select pg_notify('oxherd_queues', $1)", values });
   }
 
   /** Stops every consumer and lease, and resolves when their running handlers have ended. */

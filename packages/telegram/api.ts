@@ -1,0 +1,190 @@
+import { randomUUID } from "node:crypto";
+import type { ApiError, ApiMethods, ApiResponse, Opts } from "@grammyjs/types";
+import { LRUCache } from "lru-cache";
+import type { Dispatcher } from "undici";
+import type { AccountId } from "#chat";
+import type { Clock } from "#time";
+import { connectionsThrough } from "./connections.ts";
+import { invalid, NoAnswer, Refusal } from "./errors.ts";
+import type { BotSettings } from "./settings.ts";
+
+const JSON_HEADERS = { "content-type": "application/json" };
+const MAX_ANSWER_BYTES = 32 * 2 ** 20;
+/** An upload is given time for this rate. */
+const SLOWEST_BYTES_PER_MS = 50;
+
+/** A parameter that is sent as a file. */
+export class Upload {
+  readonly name: string;
+  readonly bytes: Uint8Array;
+
+  constructor(name: string, bytes: Uint8Array) {
+    this.name = name;
+    this.bytes = bytes;
+  }
+}
+
+export type Method = keyof ApiMethods<Upload>;
+export type Params<M extends Method> = Opts<Upload>[M];
+type Result<M extends Method> = ReturnType<ApiMethods<Upload>[M]>;
+
+interface Bounds {
+  readonly timeoutMs?: number;
+  readonly signal?: AbortSignal;
+}
+
+type Request = Pick<Dispatcher.DispatchOptions, "path" | "method" | "headers" | "body">;
+
+/**
+ * One bot's calls. The token is in every URL, so it goes no further than this class: it is blanked in
+ * answers, and calls reject only with an `ActionError` that has no cause.
+ */
+export class BotApi {
+  readonly account: AccountId;
+  readonly #token: string;
+  readonly #origin: string;
+  readonly #root: string;
+  readonly #connections: Dispatcher;
+  readonly #timeoutMs: number;
+  readonly #clock: Clock;
+  /** Until when a 429 holds, for a chat or else a method. */
+  readonly #bans = new LRUCache<string, number>({ maxSize: 10_000, sizeCalculation: () => 1 });
+
+  constructor({ account, token, apiRoot, proxy }: BotSettings, timeoutMs: number, clock: Clock) {
+    const { origin, pathname } = new URL(apiRoot);
+    this.account = account;
+    this.#token = token;
+    this.#origin = origin;
+    this.#root = pathname.replace(/\/+$/, "");
+    this.#connections = connectionsThrough(proxy);
+    this.#timeoutMs = timeoutMs;
+    this.#clock = clock;
+  }
+
+  call<M extends Method>(method: M, params: Params<M>, bounds?: Bounds): Promise<Result<M>> {
+    return this.callAny(method, params, bounds) as Promise<Result<M>>;
+  }
+
+  async callAny(method: string, params: object, { timeoutMs = this.#timeoutMs, signal }: Bounds = {}) {
+    const subject = `${"chat_id" in params ? params.chat_id : method}`;
+    const bannedMs = (this.#bans.get(subject) ?? 0) - this.#clock.now();
+    if (bannedMs > 0) throw new Refusal(this.account, method, tooManyRequests(bannedMs));
+
+    const path = `${this.#root}/bot${this.#token}/${method}`;
+    const upload = Object.values(params).find((value) => value instanceof Upload);
+    const request: Request = upload
+      ? { path, method: "POST", ...toForm(params) }
+      : { path, method: "POST", headers: JSON_HEADERS, body: JSON.stringify(params) };
+    const allowedMs = timeoutMs + (upload?.bytes.length ?? 0) / SLOWEST_BYTES_PER_MS;
+    const { status, body } = await this.#exchange(method, request, MAX_ANSWER_BYTES, allowedMs, signal);
+    const answer = parse(this.#hide(body.toString()));
+    if (answer?.ok === true) return answer.result;
+    if (answer?.ok !== false || !(answer.error_code < 500)) {
+      throw new NoAnswer(this.account, method, `the server said ${status}`, "outage");
+    }
+    const refusal = new Refusal(this.account, method, answer);
+    if (refusal.retryAfterMs) this.#bans.set(subject, this.#clock.now() + refusal.retryAfterMs);
+    throw refusal;
+  }
+
+  /** `filePath` is what `getFile` gave. */
+  async download(filePath: string, maxBytes: number, timeoutMs: number): Promise<Uint8Array> {
+    const path = `${this.#root}/file/bot${this.#token}/${encodeURI(filePath)}`;
+    const { status, body } = await this.#exchange("A download", { path, method: "GET" }, maxBytes, timeoutMs);
+    if (status === 200) return body;
+    if (status >= 500) throw new NoAnswer(this.account, "A download", `the server said ${status}`, "outage");
+    throw new Refusal(this.account, "a download", { ok: false, error_code: 400, description: `it answered ${status}` });
+  }
+
+  /** Calls in flight fail. */
+  close(): Promise<void> {
+    return this.#connections.destroy();
+  }
+
+  /** Undici's lowest level, which alone tells whether a request had started when it failed. */
+  #exchange(what: string, request: Request, maxBytes: number, timeoutMs: number, signal?: AbortSignal) {
+    return new Promise<{ status: number; body: Buffer }>((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      let started: Dispatcher.DispatchController | undefined;
+      let failure: Error | undefined;
+      let status = 0;
+      let size = 0;
+
+      const finish = () => {
+        cancelDeadline();
+        signal?.removeEventListener("abort", onAbort);
+      };
+      const fail = (error: Error) => {
+        if (failure) return;
+        failure = error;
+        finish();
+        reject(error);
+        started?.abort(error);
+      };
+      const giveUp = (why: string) => fail(new NoAnswer(this.account, what, why, started ? "sent" : "unsent"));
+      const onAbort = () => giveUp("it was called off");
+      const cancelDeadline = this.#clock.after(timeoutMs, () => giveUp(`${Math.round(timeoutMs / 1000)} s passed`));
+      if (signal?.aborted) return onAbort();
+      signal?.addEventListener("abort", onAbort);
+
+      this.#connections.dispatch(
+        { origin: this.#origin, ...request },
+        {
+          onRequestStart: (controller) => {
+            started = controller;
+            if (failure) controller.abort(failure);
+          },
+          onResponseStart: (_, statusCode) => {
+            status = statusCode;
+          },
+          onResponseData: (_, chunk) => {
+            size += chunk.length;
+            if (size <= maxBytes) chunks.push(chunk);
+            else fail(invalid(`Telegram's answer is larger than the limit of ${maxBytes} bytes.`));
+          },
+          onResponseEnd: () => {
+            finish();
+            resolve({ status, body: Buffer.concat(chunks) });
+          },
+          onResponseError: (_, error) => giveUp(this.#hide(error.message || `${Object(error).code}`)),
+        },
+      );
+    });
+  }
+
+  /** Keeps the length, on which a message's entities rest. */
+  #hide(text: string): string {
+    return text.replaceAll(this.#token, "*".repeat(this.#token.length));
+  }
+}
+
+function tooManyRequests(ms: number): ApiError {
+  const description = `Too Many Requests: retry after ${Math.ceil(ms / 1000)}`;
+  return { ok: false, error_code: 429, description, parameters: { retry_after: ms / 1000 } };
+}
+
+function parse(text: string): ApiResponse<unknown> | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Not `FormData`, which turns each line break of a caption into two characters and so shifts its entities. */
+function toForm(params: object): Pick<Request, "headers" | "body"> {
+  const boundary = randomUUID();
+  const chunks: Uint8Array[] = [];
+  for (const [key, value] of Object.entries(params)) {
+    if (value === undefined) continue;
+    const isFile = value instanceof Upload;
+    const filename = isFile ? `; filename="${value.name.replace(/["\\\p{Cc}]/gu, "_")}"` : "";
+    chunks.push(
+      Buffer.from(`--${boundary}\r\ncontent-disposition: form-data; name="${key}"${filename}\r\n\r\n`),
+      isFile ? value.bytes : Buffer.from(typeof value === "string" ? value : JSON.stringify(value)),
+      Buffer.from("\r\n"),
+    );
+  }
+  const body = Buffer.concat([...chunks, Buffer.from(`--${boundary}--\r\n`)]);
+  return { headers: { "content-type": `multipart/form-data; boundary=${boundary}` }, body };
+}

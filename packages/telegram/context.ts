@@ -1,0 +1,27 @@
+import type { Accounts } from "#accounts";
+import type { AccountId } from "#chat";
+import type { Queues } from "#queues";
+import type { Sql } from "#storage";
+import type { Instruments } from "#telemetry";
+import type { BotApi } from "./api.ts";
+import type { Facts } from "./facts.ts";
+import type { Outbox } from "./outbox.ts";
+import type { People } from "./people.ts";
+import type { TelegramSettings } from "./settings.ts";
+
+export interface TelegramPorts {
+  readonly accounts: Accounts;
+  readonly queues: Queues;
+  readonly sql: Sql;
+}
+
+/** What the bots of one process share. */
+export interface Context extends Instruments, TelegramPorts {
+  readonly settings: TelegramSettings;
+  readonly bots: ReadonlyMap<AccountId, BotApi>;
+  readonly facts: Facts;
+  readonly people: People;
+  readonly outbox: Outbox;
+  /** Logs each bot's trouble of one kind once a minute, since it repeats with every try. */
+  warn(account: AccountId, message: string, error: unknown): void;
+}
