@@ -40,6 +40,11 @@ export class AdminClient {
     return (await response.json()) as T;
   }
 
+  async post<T>(path: string, body: object): Promise<T> {
+    const response = await this.#request(path, "application/json", { method: "POST", body: JSON.stringify(body) });
+    return (await response.json()) as T;
+  }
+
   /** Throws unless the command ends well. */
   async *run(command: Command): AsyncGenerator<Step> {
     const { body } = await this.#request("commands", "application/x-ndjson", {

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { describeFailure } from "./failure.ts";
 import { addFleetCommands } from "./fleet-commands.ts";
+import { addQueueCommands } from "./queue-commands.ts";
 
 const { version, description } = createRequire(import.meta.url)("oxherd/package.json");
 
@@ -35,6 +36,7 @@ program
   .action(async () => (await import("./worker.ts")).worker(program.opts()));
 
 addFleetCommands(program);
+addQueueCommands(program);
 
 try {
   await program.parseAsync();

@@ -4,6 +4,7 @@ import { type Fleet, serveFleetAdmin } from "#admin";
 import type { AccountId } from "#chat";
 import { joinCluster, lendPool, openSharedStorage } from "#cluster";
 import type { Project } from "#config";
+import { Inspection } from "#queues";
 import type { Instruments } from "#telemetry";
 import { endsWithin, every } from "#time";
 import { startUp } from "#worker";
@@ -92,7 +93,11 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
       run: (command) => runCommand(command, leader),
       place: leader.place,
     };
-    const admin = await serveFleetAdmin(settings, { isReady: () => cluster.peers.connected, fleet }, instruments);
+    const admin = await serveFleetAdmin(
+      settings,
+      { isReady: () => cluster.peers.connected, fleet, queues: new Inspection(storage.sql) },
+      instruments,
+    );
     onStop(admin.close);
     return { adminPort: admin.port };
   });

@@ -96,5 +96,5 @@ export function wirePipeline(
     replica.close();
   }
 
-  return { accounts, replica, onebot: { listen, upgrade: onebot.upgrade.bind(onebot) }, routes, host, stop };
+  return { accounts, replica, onebot: { listen, upgrade: onebot.upgrade.bind(onebot) }, routes, queues, host, stop };
 }

@@ -20,7 +20,11 @@ export function startUnified({ settings, plugins }: Pick<Project, "settings" | "
     let ready = false;
     const reports = new Reports(instruments.clock);
     const fleet = soleShard(pipeline.accounts, reports);
-    const admin = await serveFleetAdmin(settings, { isReady: () => ready, fleet }, instruments);
+    const admin = await serveFleetAdmin(
+      settings,
+      { isReady: () => ready, fleet, queues: pipeline.queues.inspection },
+      instruments,
+    );
     onStop(admin.close);
 
     onStop(pipeline.stop);

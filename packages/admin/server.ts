@@ -5,10 +5,12 @@ import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { timingSafeEqual } from "hono/utils/buffer";
+import type { Inspection } from "#queues";
 import type { Instruments } from "#telemetry";
 import { adminPortOf, noteAdminUrl } from "./address.ts";
 import type { Fleet } from "./fleet.ts";
 import { fleetRoutes } from "./fleet-routes.ts";
+import { queueRoutes } from "./queue-routes.ts";
 import type { AdminSettings } from "./settings.ts";
 import { storedAdminToken } from "./token.ts";
 
@@ -23,6 +25,7 @@ export interface AdminServer {
 interface Served {
   isReady(): boolean;
   readonly fleet?: Fleet;
+  readonly queues?: Inspection;
 }
 
 /** The admin API of one process or a hub, where the CLI will find it. */
@@ -47,7 +50,7 @@ export async function serveFleetAdmin(
 /** Without a token, it answers only the two probes. */
 export async function serveAdmin(
   { host, port, token }: { host: string; port: number; token: string | undefined },
-  { isReady, fleet }: Served,
+  { isReady, fleet, queues }: Served,
   { metrics, log }: Instruments,
 ): Promise<AdminServer> {
   const app = new Hono()
@@ -63,6 +66,7 @@ export async function serveAdmin(
       c.text(await metrics.registry.metrics(), 200, { "Content-Type": metrics.registry.contentType }),
     )
     .route("/api", fleet ? fleetRoutes(fleet) : new Hono())
+    .route("/api/queues", queues ? queueRoutes(queues) : new Hono())
     .notFound((c) => c.json({ error: fleet ? "There is no such path." : "This is a worker. Ask the hub." }, 404))
     .onError((err, c) => {
       if (err instanceof HTTPException) return c.json({ error: err.message }, err.status);

@@ -1,7 +1,7 @@
 export { pause } from "./alarm.ts";
 export { GiveUp, QueueError, RetryLater } from "./errors.ts";
 export { copyKey, enqueueCopy, INBOX, INBOX_SHARES, type InboxCopy, inboxOf } from "./inbox.ts";
-export { type Inspection, type QueuesStatus, type Selection, selectionSchema } from "./inspection.ts";
+export { Inspection, type QueuesStatus, type Selection, selectionSchema } from "./inspection.ts";
 export type { Item, ItemHandler } from "./item.ts";
 export type { Held, Running } from "./leases.ts";
 export { type ConsumeOptions, Queues } from "./queues.ts";

@@ -1,16 +1,21 @@
 import { z } from "zod";
 import { decodeName, encodeName, type Sql } from "#storage";
 
-export const selectionSchema = z.strictObject({
-  /** A queue or a family, with or without its slash. Without it, all. */
-  queue: z.string().min(1).max(200).optional(),
-  id: z
-    .string()
-    .regex(/^\d{1,18}$/, "An id is a number from `oxherd queues status`")
-    .optional(),
-  /** For a purge: the rows that are waiting, and not the dead letters. */
-  pending: z.boolean().optional(),
-});
+export const selectionSchema = z
+  .strictObject({
+    /** A queue or a family, with or without its slash. Without it, all. */
+    queue: z.string().min(1).max(200).optional(),
+    id: z
+      .string()
+      .regex(/^\d{1,18}$/, "An id is a number from `oxherd queues status`")
+      .optional(),
+    /** For a purge: the rows that are waiting, and not the dead letters. */
+    pending: z.boolean().optional(),
+  })
+  .refine(
+    ({ pending, queue }) => !pending || queue !== undefined,
+    "Name the queue whose pending rows are to be deleted.",
+  );
 
 export type Selection = z.infer<typeof selectionSchema>;
 
@@ -44,7 +49,7 @@ export class Inspection {
   readonly #sql: Sql;
   readonly #onChange: () => void;
 
-  constructor(sql: Sql, onChange: () => void) {
+  constructor(sql: Sql, onChange = () => {}) {
     this.#sql = sql;
     this.#onChange = onChange;
   }
@@ -68,10 +73,7 @@ export class Inspection {
   }
 
   /** Deletes dead letters, or pending rows. Gives their number. */
-  async purge(selection: Selection): Promise<number> {
-    if (selection.pending && selection.queue === undefined) {
-      throw new Error("Name the queue whose pending rows are to be deleted, such as outbox/tg:42.");
-    }
+  purge(selection: Selection): Promise<number> {
     return this.#change(
       `delete from oxherd.${selection.pending ? "queue" : "dead_letters"} where ${selected}`,
       selection,

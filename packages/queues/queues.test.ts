@@ -144,7 +144,6 @@ describe.each([
     broken = false;
     expect(await inspection.retry({ id: latest.id })).toBe(1);
     await expect.poll(() => mended).toEqual([2]);
-    await expect(inspection.purge({ pending: true })).rejects.toThrow("Name the queue");
     expect([await inspection.purge({ queue }), await inspection.purge({ queue, pending: true })]).toEqual([2, 1]);
     expect(await row()).toMatchObject({ pending: 0, dead: 0 });
   });
