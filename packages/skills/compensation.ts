@@ -30,5 +30,6 @@ function undo(step: Step): Promise<unknown> {
       step.run.engine.clock.now(),
     );
     step.queue.add(attempt);
+    step.queue.enter();
   });
 }

@@ -79,9 +79,10 @@ export class ReadyQueue {
   readonly #lane: Lane;
   readonly #slots: Slots;
   readonly #policy: Policy;
-  /** The chats that have a ticket. */
+  /** The chats that have a ticket, or are about to get one. */
   readonly #lines = new Map<string, Line>();
   readonly #pressing = new Heap<Line>();
+  readonly #newcomers: Line[] = [];
   #arrivals = 0;
 
   constructor(lane: Lane, slots: Slots, policy: Policy) {
@@ -100,7 +101,14 @@ export class ReadyQueue {
     this.#rank(line);
     if (known) return;
     this.#lines.set(line.chat, line);
-    this.#slots.submit(new Ticket(this.#lane, line, this));
+    this.#newcomers.push(line);
+  }
+
+  /** Must follow `add`. It is a step of its own so that, of skills that are ready together, the best starts first. */
+  enter(): void {
+    for (let line = this.#newcomers.pop(); line; line = this.#newcomers.pop()) {
+      this.#slots.submit(new Ticket(this.#lane, line, this));
+    }
   }
 
   remove(waiter: Waiter): void {

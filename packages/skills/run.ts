@@ -1,4 +1,4 @@
-import type { Lane } from "#lanes";
+import { LANES, type Lane } from "#lanes";
 import type { Cancel, Clock } from "#time";
 import type { RunOptions, Skill } from "./api.ts";
 import { compensate } from "./compensation.ts";
@@ -169,6 +169,11 @@ export class Run {
       this.#undoable.push(step);
     }
     this.#news.push(step);
+    this.advance(now);
+  }
+
+  /** Acts on what has changed, unless that is already under way. */
+  advance(now: number): void {
     if (!this.#advancing) this.#advance(now);
   }
 
@@ -180,8 +185,7 @@ export class Run {
         const dependent = this.#stepOf(edge.to);
         if (dependent.state !== "blocked") continue;
         if (step.error && !edge.optional) dependent.skip(step.error, now);
-        // Not `now`: a skill that began just before may have run to its end.
-        else if (--dependent.blockers === 0) dependent.begin(this.engine.clock.now());
+        else if (--dependent.blockers === 0) dependent.begin(now);
       }
       // What is left was only for an optional need that has failed.
       const isAnswered = step === this.#target && !step.error;
@@ -189,6 +193,7 @@ export class Run {
     }
     this.#advancing = false;
     if (this.#unended === 0) this.#finish();
+    for (const lane of LANES) this.engine.queues[lane].enter();
   }
 
   #finish(): void {

@@ -192,6 +192,7 @@ export class Step implements Demand, Errand {
   #enqueue(errand: Errand, now: number): void {
     this.#attempt = new Attempt(this, errand, now);
     this.queue.add(this.#attempt);
+    this.run.advance(now);
   }
 
   /** Adds an attempt's times to the span, and returns when it ended. */
