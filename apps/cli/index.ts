@@ -4,6 +4,7 @@ import { Command } from "commander";
 import { describeFailure } from "./failure.ts";
 import { addFleetCommands } from "./fleet-commands.ts";
 import { addQueueCommands } from "./queue-commands.ts";
+import { addSkillsCommands } from "./skills-commands.ts";
 
 const { version, description } = createRequire(import.meta.url)("oxherd/package.json");
 
@@ -36,6 +37,7 @@ program
   .action(async () => (await import("./worker.ts")).worker(program.opts()));
 
 addFleetCommands(program);
+addSkillsCommands(program);
 addQueueCommands(program);
 
 try {

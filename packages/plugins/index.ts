@@ -2,4 +2,6 @@ import { help } from "./help.ts";
 import { ping } from "./ping.ts";
 import { roll } from "./roll.ts";
 
+export { ask } from "./ask.ts";
+
 export const stockPlugins = { all: [help, ping, roll], defaults: ["help", "ping", "roll"] };
