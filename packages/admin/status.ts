@@ -6,6 +6,8 @@ const STALE_MS = 3000;
 
 export interface Alert {
   readonly code: string;
+  /** The shard, plugin, skill or queue that it is about, where the code can be raised for several. */
+  readonly subject?: string;
   /** What is wrong and what to do. */
   readonly message: string;
 }

@@ -1,6 +1,7 @@
 export type { Activity } from "./activity.ts";
 export type { EventContext, MessageContext, Plugin, PluginDefinition, Sent, TaskContext } from "./api.ts";
 export type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
+export type { Explanation, MatcherExplanation, Supposed } from "./explanation.ts";
 export type { PastMessage } from "./history.ts";
 export { Host, type Plan } from "./host.ts";
 export type { State } from "./state.ts";
