@@ -21,7 +21,7 @@ interface Waiter {
   readonly since: number;
   readonly admit: () => void;
   readonly refuse: (error: StorageError) => void;
-  readonly cancelTimeout: Cancel;
+  cancelTimeout: Cancel;
 }
 
 /** Lends the pool's slots, first come first served. It alone limits how many connections are in use. */
@@ -40,6 +40,7 @@ export class Budget implements PoolBudget {
   readonly #overflowed: Tally;
   readonly #timedOut: Tally;
   #peak = 0;
+  #pauses = 0;
   #fleetPressure = 0;
   #closed = false;
   #stopSampling: Cancel | undefined;
@@ -70,6 +71,19 @@ export class Budget implements PoolBudget {
     this.#peak = Math.max(this.#peak, this.#wanted + 1);
     if (this.inUse < this.size) this.inUse++;
     else await this.#wait();
+  }
+
+  /** Runs Oxherd's own `work` in the slot of a pool of one. No wait times out because of it. */
+  async alone(work: () => Promise<void>): Promise<void> {
+    this.#pauses++;
+    this.#restartTimeouts();
+    try {
+      await this.acquire();
+      await work().finally(() => this.release());
+    } finally {
+      this.#pauses--;
+      this.#restartTimeouts();
+    }
   }
 
   /** Takes a slot out of turn, for a connection that is being closed. */
@@ -123,7 +137,7 @@ export class Budget implements PoolBudget {
   }
 
   #wait(): Promise<void> {
-    const { pgMaxWaiting, pgAcquireTimeoutSec } = this.#limits;
+    const { pgMaxWaiting } = this.#limits;
     if (this.#waiters.length >= pgMaxWaiting) {
       this.#overflowed.add();
       throw new StorageError(
@@ -132,19 +146,31 @@ export class Budget implements PoolBudget {
       );
     }
     return new Promise((admit, refuse) => {
-      // All wait equally long, so the one whose time is up is the first in line.
-      const cancelTimeout = this.#clock.after(pgAcquireTimeoutSec * 1000, () => {
-        this.#timedOut.add();
-        this.#refuseFirst(
-          new StorageError(
-            "storage_busy",
-            `No database connection came free in ${pgAcquireTimeoutSec} s. Look for a slow query, or for a ` +
-              "transaction that uses state, files or the database other than through its own handle.",
-          ),
-        );
-      });
-      this.#waiters.push({ since: this.#clock.now(), admit, refuse, cancelTimeout });
+      this.#waiters.push({ since: this.#clock.now(), admit, refuse, cancelTimeout: this.#startTimeout() });
     });
+  }
+
+  #startTimeout(): Cancel {
+    if (this.#pauses > 0) return () => {};
+    const { pgAcquireTimeoutSec } = this.#limits;
+    // All wait equally long, so the one whose time is up is the first in line.
+    return this.#clock.after(pgAcquireTimeoutSec * 1000, () => {
+      this.#timedOut.add();
+      this.#refuseFirst(
+        new StorageError(
+          "storage_busy",
+          `No database connection came free in ${pgAcquireTimeoutSec} s. Look for a slow query, or for a ` +
+            "transaction that uses state, files or the database other than through its own handle.",
+        ),
+      );
+    });
+  }
+
+  #restartTimeouts(): void {
+    for (const waiter of this.#waiters.toArray()) {
+      waiter.cancelTimeout();
+      waiter.cancelTimeout = this.#startTimeout();
+    }
   }
 
   #refuseFirst(error: StorageError): void {

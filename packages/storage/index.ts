@@ -8,3 +8,4 @@ export { type SharedPool, sharedPool } from "./shared-pool.ts";
 export type { Sql } from "./sql.ts";
 export type { StateKey, StateStore, Versioned } from "./state.ts";
 export { openStorage, type PluginDatabase, type Storage } from "./storage.ts";
+export { exportDatabase, importDatabase } from "./transfer/transfer.ts";

@@ -5,4 +5,5 @@ import { dirname, join } from "node:path";
 const root = dirname(createRequire(import.meta.url).resolve("oxherd/package.json"));
 
 export const CORE_MIGRATIONS = join(root, "packages/storage/migrations");
+export const SCHEMA_DUMP_ENTRY = join(root, "dist/packages/storage/transfer/schema-dump-entry.js");
 export const THREAD_ENTRY = join(root, "dist/packages/storage/embedded/thread-entry.js");

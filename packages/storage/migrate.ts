@@ -7,7 +7,7 @@ import type { Lease } from "./lease.ts";
 import { type ConnectionPool, drizzleOn } from "./pool.ts";
 import { core } from "./schema.ts";
 
-interface Migrations {
+export interface Migrations {
   /** Whose they are, for errors. */
   readonly owner: string;
   readonly folder: string;
@@ -16,7 +16,7 @@ interface Migrations {
 }
 
 /** "oxherd" in ASCII. */
-const ADVISORY_LOCK = 0x6f7868657264;
+export const MIGRATION_LOCK = 0x6f7868657264;
 
 export const coreMigrations: Migrations = { owner: "Oxherd", folder: CORE_MIGRATIONS, table: "migrations" };
 
@@ -32,11 +32,10 @@ export async function runMigrations(pool: ConnectionPool, migrations: Migrations
   const { owner, folder, table } = migrations;
   const lease = await pool.connect({ statementMs: timeoutMs, idleMs: timeoutMs });
   try {
-    const known = readMigrationFiles({ migrationsFolder: folder }).map(({ folderMillis }) => folderMillis);
+    const latest = latestKnown(migrations);
     await lease.query(`set statement_timeout = ${Math.ceil(timeoutMs)}; set lock_timeout = 0`);
-    await lease.query(`select pg_advisory_lock(${ADVISORY_LOCK})`);
+    await lease.query(`select pg_advisory_lock(${MIGRATION_LOCK})`);
     const applied = await latestApplied(lease, table);
-    const latest = Math.max(0, ...known);
     if (applied > latest) {
       throw new StorageError(
         "storage_schema_newer",
@@ -51,22 +50,37 @@ export async function runMigrations(pool: ConnectionPool, migrations: Migrations
       migrationsTable: table,
     });
   } catch (wrapped) {
-    const error = withoutQuery(wrapped);
-    if (error instanceof StorageError) throw error;
-    throw new StorageError(
-      "storage_migration_failed",
-      `The migrations of ${owner} in ${folder} failed, and none was applied: ${reasonOf(error)}.`,
-    );
+    throw failure(migrations, withoutQuery(wrapped));
   } finally {
     // The lock and the longer timeouts end with the session.
     lease.discard();
   }
 }
 
-async function latestApplied(lease: Lease, table: string): Promise<number> {
+export async function isBehind(pool: ConnectionPool, migrations: Migrations): Promise<boolean> {
+  try {
+    return (await latestApplied(pool, migrations.table)) < latestKnown(migrations);
+  } catch (error) {
+    throw failure(migrations, error);
+  }
+}
+
+export function latestKnown({ folder }: Migrations): number {
+  return Math.max(0, ...readMigrationFiles({ migrationsFolder: folder }).map(({ folderMillis }) => folderMillis));
+}
+
+export async function latestApplied(db: Pick<Lease, "query">, table: string): Promise<number> {
   const name = `"${core.schemaName}"."${table}"`;
-  const found = await lease.query("select to_regclass($1) is not null as present", [name]);
+  const found = await db.query("select to_regclass($1) is not null as present", [name]);
   if (!found.rows[0].present) return 0;
-  const { rows } = await lease.query(`select coalesce(max(created_at), 0) as latest from ${name}`);
+  const { rows } = await db.query(`select coalesce(max(created_at), 0) as latest from ${name}`);
   return Number(rows[0].latest);
+}
+
+function failure({ owner, folder }: Migrations, error: unknown): StorageError {
+  if (error instanceof StorageError) return error;
+  return new StorageError(
+    "storage_migration_failed",
+    `The migrations of ${owner} in ${folder} failed, and none was applied: ${reasonOf(error)}.`,
+  );
 }

@@ -1,7 +1,7 @@
 import { drizzle, type NodePgDatabase } from "drizzle-orm/node-postgres";
 import pg from "pg";
 import type { Instruments, Logger } from "#telemetry";
-import { type Cancel, type Clock, endsWithin } from "#time";
+import { type Clock, endsWithin } from "#time";
 import { Budget } from "./budget.ts";
 import { reasonOf, StorageError, type StorageErrorCode } from "./errors.ts";
 import { Lease, type LeaseLimits } from "./lease.ts";
@@ -15,8 +15,13 @@ export interface Backend {
   readonly graceMs: number;
   /** What to do when no connection can be made. */
   readonly advice: string;
-  readonly startUpkeep?: (pool: ConnectionPool) => Cancel;
+  readonly startUpkeep?: (pool: ConnectionPool) => Upkeep;
   readonly close?: () => Promise<void>;
+}
+
+export interface Upkeep {
+  beforeMigration(): Promise<void>;
+  stop(): Promise<unknown>;
 }
 
 const CLOSE_GRACE_MS = 2000;

@@ -5,6 +5,15 @@ import type { StorageSettings } from "./settings.ts";
 /** An `@` after the host means that a password broke the URL apart, and errors would quote its pieces. */
 const WELL_FORMED = /^postgres(ql)?:\/\/[^/?#]*([/?#][^@]*)?$/;
 
+const SESSION = [
+  // By default a role named "oxherd" would put plugins' tables in Oxherd's own schema.
+  "search_path=public",
+  // So that the server lets go of a machine that has vanished in half a minute, and not in two hours.
+  "tcp_keepalives_idle=15",
+  "tcp_keepalives_interval=5",
+  "tcp_keepalives_count=3",
+];
+
 export function postgresBackend(url: string, settings: StorageSettings): Backend {
   if (!WELL_FORMED.test(url)) {
     throw new StorageError(
@@ -21,6 +30,7 @@ export function postgresBackend(url: string, settings: StorageSettings): Backend
       connectionString: url,
       fallback_application_name: "oxherd",
       keepAlive: true,
+      options: SESSION.map((setting) => `-c ${setting}`).join(" "),
       // One stays open, by which an import can tell that the database is in use.
       min: 1,
       // Postgres goes on with a statement whose client has left, so it needs the limit too.

@@ -27,9 +27,6 @@ const CLOSE_GRACE_MS = 2000;
 /** The network's errors, and a server that is starting, stopping or full. A wrong password does not mend itself. */
 const PASSING = /^(ECONN|ENOTFOUND|EAI_AGAIN|EHOST|ENET|ETIMEDOUT|EPIPE|ENOENT|08|53|57P)|terminated|timeout/;
 
-// So that the server lets go of a machine that has vanished in half a minute, and not in two hours.
-const KEEPALIVE = "-c tcp_keepalives_idle=15 -c tcp_keepalives_interval=5 -c tcp_keepalives_count=3";
-
 // A query's parallel workers carry its name too, but are not connections.
 const NAMES = `
   select application_name as name from pg_stat_activity
@@ -43,7 +40,7 @@ const rosterName = (holder: Holder, declared: number) => `${poolName(holder)} ${
 export function heldBy(holder: Holder, backend: Backend): Backend {
   // A name in the URL would win over ours.
   const connectionString = backend.connection.connectionString?.replace(/(?<=[?&])application_name=[^&]*&?/g, "");
-  const named = { connectionString, application_name: poolName(holder), options: KEEPALIVE };
+  const named = { connectionString, application_name: poolName(holder) };
   // An idle connection that `pg` closed by itself would escape the pool's count while it was closing.
   return { ...backend, connection: { ...backend.connection, ...named, idleTimeoutMillis: 0 } };
 }

@@ -5,6 +5,11 @@ const timeoutSec = z.number().positive().max(86_400);
 
 export const storageSettings = {
   dataDir: z.string().min(1).default(".data").describe("Folder of the embedded database."),
+  snapshotsKept: z
+    .int()
+    .min(0)
+    .default(3)
+    .describe("Snapshots of the embedded database to keep, daily and before migrations each. 0 takes none."),
   // Its form is checked on opening, by an error that does not quote the password.
   databaseUrl: z.string().optional().describe("A postgres:// URL, to use that server and not the embedded database."),
   pgPoolSize: z

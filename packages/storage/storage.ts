@@ -3,7 +3,7 @@ import type { Instruments } from "#telemetry";
 import type { PoolBudget } from "./budget.ts";
 import { openEmbedded } from "./embedded/embedded.ts";
 import { FileStore } from "./files.ts";
-import { coreMigrations, pluginMigrations, runMigrations } from "./migrate.ts";
+import { coreMigrations, isBehind, type Migrations, pluginMigrations, runMigrations } from "./migrate.ts";
 import { type Backend, ConnectionPool, drizzleOn } from "./pool.ts";
 import { postgresBackend } from "./postgres.ts";
 import type { StorageSettings } from "./settings.ts";
@@ -28,7 +28,7 @@ export interface Storage {
 export async function openStorage(settings: StorageSettings, instruments: Instruments): Promise<Storage> {
   const backend = settings.databaseUrl
     ? postgresBackend(settings.databaseUrl, settings)
-    : await openEmbedded(settings.dataDir, instruments);
+    : await openEmbedded(settings, instruments);
   return storageOn(new ConnectionPool(backend, settings, instruments), backend, settings, instruments);
 }
 
@@ -38,18 +38,20 @@ export async function storageOn(
   settings: StorageSettings,
   instruments: Instruments,
 ): Promise<Storage> {
-  const migrationMs = settings.pgMigrationTimeoutSec * 1000;
-  const stopUpkeep = backend.startUpkeep?.(pool);
+  const upkeep = backend.startUpkeep?.(pool);
+  const migrate = async (migrations: Migrations) => {
+    if (upkeep && (await isBehind(pool, migrations))) await upkeep.beforeMigration();
+    await runMigrations(pool, migrations, settings.pgMigrationTimeoutSec * 1000);
+  };
 
   let closing: Promise<void> | undefined;
   const close = () => {
-    stopUpkeep?.();
-    closing ??= pool.close().then(backend.close);
+    closing ??= Promise.all([upkeep?.stop(), pool.close()]).then(backend.close);
     return closing;
   };
 
   try {
-    await runMigrations(pool, coreMigrations, migrationMs);
+    await migrate(coreMigrations);
   } catch (error) {
     await close();
     throw error;
@@ -66,7 +68,7 @@ export async function storageOn(
       hold: (limits) => pool.connect(limits),
     },
     async pluginDatabase(plugin, migrationsFolder) {
-      if (migrationsFolder) await runMigrations(pool, pluginMigrations(plugin, migrationsFolder), migrationMs);
+      if (migrationsFolder) await migrate(pluginMigrations(plugin, migrationsFolder));
       return db;
     },
     close,

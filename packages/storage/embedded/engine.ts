@@ -1,9 +1,18 @@
+import type pg from "pg";
 import type { Instruments } from "#telemetry";
 import { DatabaseThread } from "./thread.ts";
 import { ThreadSocket } from "./thread-socket.ts";
 
 /** Keeps at most one thread on the database's folder and one client on the thread. */
 export class Engine {
+  /** Spelled out, or `pg` would take them from the PG* variables. */
+  readonly connection: pg.ClientConfig = {
+    stream: () => this.#newSocket(),
+    user: "postgres",
+    database: "postgres",
+    ssl: false,
+  };
+
   readonly #folder: string;
   readonly #instruments: Instruments;
   #thread: DatabaseThread | undefined;
@@ -30,7 +39,17 @@ export class Engine {
     return thread;
   }
 
-  newSocket(): ThreadSocket {
+  /** Shuts the database down cleanly for as long as `work` takes. The caller keeps clients away. */
+  async rest(work: () => Promise<void>): Promise<void> {
+    // One that has crashed recovers first.
+    const thread = await this.thread();
+    this.#socket?.destroy();
+    await thread.close();
+    this.#thread = undefined;
+    await work().finally(() => this.thread());
+  }
+
+  #newSocket(): ThreadSocket {
     // The pool may not have finished closing the last one, whose reset has to come first.
     this.#socket?.destroy();
     this.#socket = new ThreadSocket(() => this.thread());

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import lockfile from "proper-lockfile";
@@ -24,7 +25,7 @@ export async function lockFolder(
   const own = ownMark();
   const erase = (mark: string) => rm(join(owners, mark), { force: true });
 
-  await mkdir(owners, { recursive: true });
+  await mkdir(owners, { recursive: true, mode: 0o700 });
   // Marking before looking means that of two that start together, at least one sees the other.
   await writeFile(join(owners, own), "", { flag: "wx" }).catch((error) => {
     throw error.code === "EEXIST" ? inUse(folder, "this same process") : error;
@@ -60,6 +61,12 @@ export async function lockFolder(
     await erase(own);
     throw (error as NodeJS.ErrnoException).code === "ELOCKED" ? inUse(folder, "another process") : error;
   }
+}
+
+/** False when every process that had the folder is known to be gone. */
+export async function mayBeLocked(folder: string): Promise<boolean> {
+  const owners = join(folder, "owners");
+  return existsSync(owners) && (await readdir(owners)).some((mark) => fateOf(mark) !== "gone");
 }
 
 function inUse(folder: string, owner: string): StorageError {
