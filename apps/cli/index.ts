@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { addDbCommands } from "./db-commands.ts";
 import { describeFailure } from "./failure.ts";
 import { addFleetCommands } from "./fleet-commands.ts";
 import { addQueueCommands } from "./queue-commands.ts";
@@ -37,6 +38,7 @@ program
   .action(async () => (await import("./worker.ts")).worker(program.opts()));
 
 addFleetCommands(program);
+addDbCommands(program);
 addSkillsCommands(program);
 addQueueCommands(program);
 
