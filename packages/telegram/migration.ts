@@ -45,7 +45,8 @@ export async function moveState({ from, to }: Move, account: AccountId, signal: 
   const copy = { account, chat: from, user: account, time: Math.floor(receivedAt / 1000), raw: { to } };
   const event: Notice = { kind: "notice", type: "other", name: "migrated", operator: undefined, ...copy };
   const unit = queues.unit();
-  const ticket = unit.request(inboxOf(from), { event, receivedAt } satisfies InboxCopy, { line: from });
+  const notice: InboxCopy = { event, receivedAt, identity: `${from}/migrated` };
+  const ticket = unit.request(inboxOf(from), notice, { line: from });
   await queues.commit(unit);
   await endsWithin(clock, DRAIN_MS, queues.resultOf(ticket, signal));
   signal.throwIfAborted();
