@@ -3,6 +3,7 @@ import type { Settings } from "#config";
 import type { Coordination } from "#coordination";
 import { Gate, Responders } from "#gate";
 import { Host, type Plan } from "#host";
+import { startCourier } from "#jobs";
 import { Lanes, Overload } from "#lanes";
 import { OneBotServer } from "#onebot";
 import { Outbound, Routes, SendQueues } from "#outbound";
@@ -75,6 +76,8 @@ export function wirePipeline(
   /** For when every plugin has loaded. No client is let in unless all their skills can run. */
   function listen() {
     host.skills.check();
+    if (settings.jobsInWorkers) host.jobs.start();
+    startCourier(settings, { queues, accounts, outbound }, instruments);
     return onebot.listen();
   }
 

@@ -17,7 +17,7 @@ export interface Panel {
 
 /** What an account can be asked to do: each action's fields, and its result. */
 interface Actions {
-  send: [{ chat: ChatId; segments: readonly Segment[]; panel?: Panel }, { id: MessageId | undefined }];
+  send: [{ chat: ChatId; segments: readonly Segment[]; panel?: Panel; bulk?: boolean }, { id: MessageId | undefined }];
   recall: [{ chat: ChatId; id: MessageId }, undefined];
   react: [{ chat: ChatId; id: MessageId; emoji: string }, undefined];
   poke: [{ chat: ChatId; user: UserId }, undefined];

@@ -4,6 +4,7 @@ import { accountSettings } from "#accounts";
 import { adminSettings, shardName } from "#admin";
 import { clusterSettings } from "#cluster";
 import { dispatchSettings } from "#dispatch";
+import { jobSettings } from "#jobs";
 import { laneSettings } from "#lanes";
 import { onebotSettings } from "#onebot";
 import { outboundSettings } from "#outbound";
@@ -55,6 +56,7 @@ export const SECTIONS = {
   Sending: outboundSettings,
   Storage: storageSettings,
   Queues: queueSettings,
+  Jobs: jobSettings,
   Cluster: { ...clusterSettings, ...shardSettings },
   "Admin API": adminSettings,
 };

@@ -23,6 +23,7 @@ import type { Duration } from "#time";
 import type { Activity } from "./activity.ts";
 import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
 import type { PastMessage } from "./history.ts";
+import type { JobOrders, JobPublisher } from "./job-api.ts";
 import type { State, StateOwner, StateScope } from "./state.ts";
 
 export interface PluginDefinition {
@@ -70,7 +71,7 @@ export interface BufferOptions {
 type ChatOptional<Fields> = Fields extends { chat: ChatId } ? Omit<Fields, "chat"> & { chat?: ChatId } : Fields;
 
 /** What plugin code can do anywhere. In a handler, whatever is left out is taken from the event. */
-export interface Actor {
+export interface Actor extends JobOrders {
   readonly log: Logger;
   /** Resolves when the message is queued. */
   send(chat: ChatId, content: Content, options?: SendOptions): Promise<Sent>;
@@ -191,7 +192,7 @@ export interface PluginFiles {
 }
 
 /** Given to `setup`. All that is registered through it is undone when the plugin unloads. */
-export interface Plugin extends Actor, SkillPublisher {
+export interface Plugin extends Actor, JobPublisher, SkillPublisher {
   readonly name: string;
 
   command<const Args extends ArgumentSchemas = Record<never, never>>(

@@ -14,11 +14,14 @@ import {
 } from "#chat";
 import type { Selected } from "#dispatch";
 import type { Delivery, Policy } from "#gate";
+import { canonicalTag } from "#i18n";
+import type { Job, Origin } from "#jobs";
 import type { Lane, Slot } from "#lanes";
 import type { Outgoing } from "#outbound";
 import type { RunSkill } from "#skills";
 import type { Actor, EventContext, Handler, Locked, SendOptions, Sent, TaskContext } from "./api.ts";
 import { NamedBuffer, type ReadonlyBuffer } from "./buffer.ts";
+import { broadcast, cancel, enqueue } from "./job-orders.ts";
 import type { Hosted } from "./matcher.ts";
 import type { Owner } from "./services.ts";
 import { bounded } from "./sharing.ts";
@@ -114,6 +117,25 @@ export class PluginActor implements Actor {
   async recent<T>(buffer: ReadonlyBuffer<T>, key?: string): Promise<T[]> {
     const items = buffer.shared.read(this.#bufferKey(key));
     return buffer.valuesOf(Array.isArray(items) ? items : await this.aside(items));
+  }
+
+  async enqueue<T>(job: Job<T>, payload: T, options: object = {}): Promise<void> {
+    await this.permit();
+    await this.stored(enqueue(this.owner, await this.origin(), job, payload, options));
+  }
+
+  cancel(job: Job<never> | "broadcast", key: string): Promise<void> {
+    return this.stored(cancel(this.owner, job, key));
+  }
+
+  async broadcast(to: readonly ChatId[] | "groups", content: Content, options: object = {}): Promise<number> {
+    await this.permit();
+    return this.stored(broadcast(this.owner, await this.origin(), to, content, options));
+  }
+
+  /** Where a job that is enqueued here replies. */
+  protected async origin(): Promise<Origin | undefined> {
+    return undefined;
   }
 
   protected async queue(request: Outgoing): Promise<Sent> {
@@ -281,6 +303,11 @@ export class MatchContext extends LaneContext implements EventContext {
 
   download(media: Media, options?: { maxBytes?: number }): Promise<Uint8Array> {
     return this.act("download", { media, ...options });
+  }
+
+  protected override async origin(): Promise<Origin> {
+    const language = this.event.kind === "message" && this.event.language && canonicalTag(this.event.language);
+    return { account: this.account, chat: this.chat, person: this.user, languages: language ? [language] : [] };
   }
 
   protected override permit(): Promise<void> | undefined {

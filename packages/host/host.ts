@@ -1,6 +1,7 @@
 import { type ChatEvent, isGroup } from "#chat";
 import { Dispatcher, type Selected, usageOf } from "#dispatch";
 import type { Delivery, Handlers, Policy } from "#gate";
+import { Jobs } from "#jobs";
 import type { Running } from "#queues";
 import type { Skills } from "#skills";
 import type { Instruments } from "#telemetry";
@@ -27,6 +28,8 @@ export interface Plan extends Policy {
 export class Host implements Handlers<Plan> {
   /** Plugins refer to skills in any order, so `check` them once the last has loaded. */
   readonly skills: Skills;
+  /** `start` them in a process that is to run them. */
+  readonly jobs: Jobs;
   readonly #hosting: Hosting;
   readonly #dispatcher: Dispatcher<Hosted>;
   readonly #matchers = new Set<Hosted>();
@@ -36,9 +39,11 @@ export class Host implements Handlers<Plan> {
   constructor(services: Services, instruments: Instruments) {
     this.#dispatcher = new Dispatcher(services.settings, instruments);
     this.skills = hostSkills(services, instruments);
+    this.jobs = new Jobs(services.settings, services, instruments);
     this.#hosting = {
       services,
       skills: this.skills,
+      jobs: this.jobs,
       instruments,
       work: immediateWork(services),
       sharing: new Sharing(services.coordination, instruments),

@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { AccountId, Message, Notice, Request } from "#chat";
 import type { Rule } from "#dispatch";
+import type { Job, Jobs } from "#jobs";
 import { LANES, type Lane, type Outcome, type Slot } from "#lanes";
 import type { SkillPublisher, Skills } from "#skills";
 import type { Instruments } from "#telemetry";
@@ -11,6 +12,8 @@ import type { Handler, HelpEntry, OneOrMany, Plugin, PluginDefinition, PluginFil
 import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
 import { AccountContext, LaneContext, type MatchContext, PluginActor } from "./context.ts";
 import type { PastMessage } from "./history.ts";
+import type { JobContext } from "./job-api.ts";
+import { hostJob } from "./jobs.ts";
 import { checked, duration, type Hosted, hostMatcher, lifetime } from "./matcher.ts";
 import type { RunRecord } from "./runs.ts";
 import type { Owner, Services } from "./services.ts";
@@ -26,6 +29,7 @@ export interface Hosting {
   readonly work: UnitOfWork;
   readonly sharing: Sharing;
   readonly skills: Skills;
+  readonly jobs: Jobs;
   readonly record: RunRecord;
   readonly activities: Activities;
   add(matcher: Hosted): Cancel;
@@ -58,6 +62,7 @@ export class PluginScope extends PluginActor implements Plugin {
   readonly #clock: Clock;
   readonly #undos = new Set<Undo>();
   readonly #cleanUps: (() => unknown)[] = [];
+  readonly #stoppingJobs: Promise<void>[] = [];
   readonly #states = new Set<string>();
   readonly #buffers = new Set<string>();
   #settingUp = true;
@@ -65,7 +70,17 @@ export class PluginScope extends PluginActor implements Plugin {
   constructor(name: string, hosting: Hosting, whenBusy?: Owner["whenBusy"]) {
     const { services, work, sharing, skills, instruments } = hosting;
     const prefetch: Owner["prefetch"] = (task, lane) => this.#prefetch(task, lane);
-    super({ name, whenBusy, services, work, sharing, skills, prefetch, log: instruments.log.child({ plugin: name }) });
+    super({
+      name,
+      whenBusy,
+      services,
+      work,
+      sharing,
+      skills,
+      prefetch,
+      clock: instruments.clock,
+      log: instruments.log.child({ plugin: name }),
+    });
     this.name = name;
     this.#hosting = hosting;
     this.#clock = instruments.clock;
@@ -161,6 +176,13 @@ export class PluginScope extends PluginActor implements Plugin {
     });
   }
 
+  job<Given>(name: string, options: object, run: Handler<never>): Job<Given> {
+    const definition = hostJob(this.owner, name, options, run as Handler<JobContext>);
+    const declared = this.#hosting.jobs.declare(definition);
+    this.#keep(() => void this.#stoppingJobs.push(declared.stop()));
+    return definition.job as Job<Given>;
+  }
+
   onUnload(cleanUp: () => unknown): void {
     this.#cleanUps.unshift(cleanUp);
   }
@@ -222,6 +244,7 @@ export class PluginScope extends PluginActor implements Plugin {
   }
 
   async cleanUp(): Promise<void> {
+    await Promise.all(this.#stoppingJobs);
     for (const cleanUp of this.#cleanUps.splice(0)) {
       try {
         await cleanUp();

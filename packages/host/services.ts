@@ -2,19 +2,21 @@ import type { Accounts } from "#accounts";
 import type { Coordination } from "#coordination";
 import type { DispatchSettings } from "#dispatch";
 import type { Delivery, Policy, Responders } from "#gate";
+import type { JobSettings } from "#jobs";
 import type { Lane, Lanes, Overload } from "#lanes";
 import type { Outbound } from "#outbound";
 import type { Queues } from "#queues";
 import type { SkillSettings, Skills } from "#skills";
 import type { Storage } from "#storage";
 import type { Logger } from "#telemetry";
+import type { Clock } from "#time";
 import type { Handler, TaskContext, WhenBusy } from "./api.ts";
 import type { Sharing } from "./sharing.ts";
 import type { Outbox, UnitOfWork } from "./work.ts";
 
 /** The parts of the runtime that the host puts at plugins' disposal. */
 export interface Services {
-  readonly settings: DispatchSettings & SkillSettings;
+  readonly settings: DispatchSettings & JobSettings & SkillSettings;
   readonly accounts: Accounts;
   readonly coordination: Coordination;
   readonly responders: Responders;
@@ -32,6 +34,7 @@ export interface Owner {
   readonly name: string;
   readonly whenBusy?: WhenBusy | undefined;
   readonly log: Logger;
+  readonly clock: Clock;
   readonly services: Services;
   readonly work: UnitOfWork;
   readonly sharing: Sharing;

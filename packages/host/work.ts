@@ -1,6 +1,6 @@
 import { type AccountId, type Action, ActionError, type ActionResult, platformOf } from "#chat";
 import { type Delivery, mayGoUnheard, type Outgoing, type Sending } from "#outbound";
-import { QueueError, type Ticket, type Unit } from "#queues";
+import { type Priority, QueueError, type Ticket, type Unit } from "#queues";
 import type { StateKey } from "#storage";
 import type { Services } from "./services.ts";
 
@@ -21,12 +21,18 @@ export interface UnitOfWork {
   flush?(): Promise<void>;
 }
 
+interface OutboxOptions {
+  readonly priority?: Priority;
+  /** Another bot in the group may send it, if this one turns out unable to. */
+  readonly movable?: boolean;
+}
+
 /** The durable way out, for the platform that has one. */
 export interface Outbox {
   /** Throws an `ActionError` for what could never be sent. */
-  put(unit: Unit, account: AccountId, action: Action<"send" | "recall">): Ticket;
+  put(unit: Unit, account: AccountId, action: Action<"send" | "recall">, options?: OutboxOptions): Ticket;
   /** Rejects with an `ActionError`. */
-  resultOf(ticket: Ticket): Promise<ActionResult<"send">>;
+  resultOf(ticket: Ticket, signal?: AbortSignal): Promise<ActionResult<"send">>;
 }
 
 export type WorkServices = Pick<Services, "storage" | "outbound" | "queues" | "outbox">;

@@ -1,4 +1,4 @@
-export { type Delivery, type From, Outbound, type Outgoing, type Sending } from "./outbound.ts";
+export { checkMessage, type Delivery, type From, Outbound, type Outgoing, type Sending } from "./outbound.ts";
 export { Routes } from "./routes.ts";
 export { SendQueues } from "./send-queues.ts";
 export { outboundSettings } from "./settings.ts";

@@ -31,6 +31,8 @@ export interface Outgoing {
   readonly segments: readonly Segment[];
   readonly from: From;
   readonly panel?: Panel | undefined;
+  /** Goes only when its account has no other message to send. */
+  readonly bulk?: boolean | undefined;
 }
 
 export interface Delivery {
@@ -54,6 +56,15 @@ const MOVABLE: ReadonlySet<ActionErrorCode> = new Set(["muted", "not_member", "o
 
 const saysSomething = (segment: Segment) => (segment.type === "text" ? segment.text !== "" : segment.type !== "quote");
 
+/** Throws an `ActionError` for what no account could send. */
+export function checkMessage({ chat, segments }: Pick<Outgoing, "chat" | "segments">): void {
+  if (!isChatId(chat)) {
+    const examples = '"qq:group:678" or "qq:private:12345"';
+    throw new ActionError("invalid", `"${String(chat)}" is not a chat id. Write it like ${examples}.`);
+  }
+  if (!segments.some(saysSomething)) throw new ActionError("invalid", "The message is empty. Give it text or media.");
+}
+
 /** A message id means something only to the account that it came from. */
 function requote(segments: readonly Segment[], id: MessageId | undefined): Segment[] {
   if (id === undefined) return segments.filter((segment) => segment.type !== "quote");
@@ -76,13 +87,14 @@ export class Outbound {
 
   /** Throws an `ActionError` for what is known at once: a bad id, an empty message, no account to send it. */
   send(message: Outgoing): Sending {
-    const { chat, segments, panel } = message;
+    const { chat, segments, panel, bulk } = message;
     const account = this.senderFor(message);
     const { queued, done } = this.#queues.submit<"send">(account, {
       type: "send",
       chat,
       segments,
       ...(panel && { panel }),
+      ...(bulk && { bulk }),
     });
     const delivered: Promise<Delivery> = done.then(
       ({ id }) => {
@@ -103,19 +115,15 @@ export class Outbound {
   }
 
   /** The account that `send` would give the message to. It throws as `send` does. */
-  senderFor({ chat, segments, from }: Outgoing): AccountId {
-    if (!isChatId(chat)) {
-      const examples = '"qq:group:678" or "qq:private:12345"';
-      throw new ActionError("invalid", `"${String(chat)}" is not a chat id. Write it like ${examples}.`);
-    }
-    if (!segments.some(saysSomething)) throw new ActionError("invalid", "The message is empty. Give it text or media.");
-
+  senderFor(message: Outgoing): AccountId {
+    checkMessage(message);
+    const { chat, from } = message;
     // Even if it is known to be muted: its queue fails a chat's replies in order, so they move in order.
     if ("preferred" in from) return from.preferred;
     return "named" in from ? this.#senders.named(from.named) : this.#senders.unprompted(chat, from.candidates);
   }
 
-  async #move({ chat, segments, from, panel }: Outgoing, failed: AccountId, error: unknown): Promise<Delivery> {
+  async #move({ chat, segments, from, panel, bulk }: Outgoing, failed: AccountId, error: unknown): Promise<Delivery> {
     if (codeOf(error) === "unknown_outcome") this.#senders.unanswered(chat, failed);
     const movable = !("named" in from) && isGroup(chat) && MOVABLE.has(codeOf(error));
     const candidates = "candidates" in from ? from.candidates : undefined;
@@ -129,6 +137,7 @@ export class Outbound {
         chat,
         segments: requoted,
         ...(panel && { panel }),
+        ...(bulk && { bulk }),
       });
       return { account, id };
     } catch (final) {

@@ -24,9 +24,9 @@ export class Send implements Paced {
     this.action = action;
     this.as = as;
     this.chat = chat;
-    this.minor = as === "gesture";
+    this.minor = as === "gesture" || (action.type === "send" && action.bulk === true);
     // Gestures share a line, so that slow ones can take only one of the account's workers.
-    this.line = this.minor ? as : (chat ?? as);
+    this.line = as === "gesture" ? as : (chat ?? as);
     this.submittedAt = now;
   }
 }

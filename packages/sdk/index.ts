@@ -8,6 +8,7 @@ export { arg } from "#dispatch";
 export type {
   Activity,
   EventContext,
+  JobContext,
   MessageContext,
   NamedBuffer,
   PastMessage,
@@ -17,6 +18,7 @@ export type {
   State,
   TaskContext,
 } from "#host";
+export type { Job } from "#jobs";
 export { createSkills, type Skill, type SkillContext, type SkillError, type Trace } from "#skills";
 
 // Both only give types. They hold no state, as a compiled plugin may load its own copy of this package.

@@ -10,6 +10,14 @@ oxherd-expected-user = Expected a mention or a user number
 oxherd-needs-admin = I need to be an admin of this group for that.
 oxherd-needs-group = That works only in a group.
 
+## Jobs
+
+oxherd-job-failed = This task has failed, and will not be tried again.
+oxherd-broadcast-progress = Broadcasting: { $done } of { $total }
+oxherd-broadcast-done = The broadcast is over. Chats reached: { $sent } of { $total }.
+oxherd-broadcast-skipped = Could not send ({ $count }): { $chats }
+oxherd-broadcast-unconfirmed = Delivery not confirmed: { $count }
+
 ## Menus
 
 oxherd-menu-command = Open the menu where you left it

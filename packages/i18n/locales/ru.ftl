@@ -10,6 +10,14 @@ oxherd-expected-user = Нужно упоминание или номер пол�
 oxherd-needs-admin = Для этого мне нужны права администратора в этой группе.
 oxherd-needs-group = Это работает только в группе.
 
+## Jobs
+
+oxherd-job-failed = Задачу выполнить не удалось. Повторных попыток не будет.
+oxherd-broadcast-progress = Идёт рассылка: { $done } из { $total }
+oxherd-broadcast-done = Рассылка завершена. Доставлено: { $sent } из { $total }.
+oxherd-broadcast-skipped = Не удалось отправить ({ $count }): { $chats }
+oxherd-broadcast-unconfirmed = Доставка не подтверждена: { $count }
+
 ## Menus
 
 oxherd-menu-command = Открыть меню там, где вы остановились

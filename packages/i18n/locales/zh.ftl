@@ -10,6 +10,14 @@ oxherd-expected-user = 请 @ 某人或填写账号
 oxherd-needs-admin = 我需要成为本群管理员才能执行此操作。
 oxherd-needs-group = 此功能只能在群里使用。
 
+## Jobs
+
+oxherd-job-failed = 任务失败，不再重试。
+oxherd-broadcast-progress = 正在群发：{ $done } / { $total }
+oxherd-broadcast-done = 群发结束。共 { $total } 个会话，已送达 { $sent } 个。
+oxherd-broadcast-skipped = 无法发送（{ $count } 个）：{ $chats }
+oxherd-broadcast-unconfirmed = 未能确认送达：{ $count } 个
+
 ## Menus
 
 oxherd-menu-command = 打开菜单，从上次的位置继续
