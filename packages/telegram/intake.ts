@@ -64,6 +64,7 @@ export class Intake {
       username: this.#username,
       now: Math.floor(clock.wall() / 1000),
       isFleet: (user) => accounts.isFleet(user),
+      canSpeak: (user, group) => accounts.silence(user, group) === undefined,
       userNamed: (username) => facts.botNamed(username) ?? people.named(username),
       saw: (person) => people.saw(person),
     };

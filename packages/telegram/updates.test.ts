@@ -49,6 +49,17 @@ test("copies share an identity only in a supergroup", async () => {
   expect([identities("supergroup").length, identities("group")]).toEqual([2, [undefined]]);
 });
 
+test("in a basic group, a quote of a bot is for that bot alone", async () => {
+  const { tg, a, b, start } = await setUp({ bots: [{ username: "a_bot", privacy: false }, "b_bot"] });
+  const [group, process] = [tg.group([a], { type: "group" }), await start()];
+  group.join(b);
+  await process.events();
+  await process.send(b, group, "question");
+  group.say("alice", [quote(group.last), "answer"]);
+  await until(() => process.metrics.count("dropped_total", "for_another_bot") === 1);
+  expect(await process.events()).toMatchObject([{ account: b.account, text: "answer", direct: true }]);
+});
+
 test("a topic is a chat, but a chain of replies is not", async () => {
   const { tg, a, start } = await setUp();
   const forum = tg.group([a], { type: "forum", admins: [a] });

@@ -18,6 +18,7 @@ export interface Reader extends Names {
   /** Whole seconds since the epoch. */
   readonly now: number;
   isFleet(user: UserId): boolean;
+  canSpeak(user: UserId, group: ChatId): boolean;
   /** Told of each person who is heard. */
   saw(person: User): void;
 }
@@ -40,12 +41,13 @@ export function decodeUpdate(update: Update, reader: Reader): Heard[] {
 
 function decodeMessage(raw: Message, reader: Reader): Heard {
   const { segments, commandFor } = decodeContent(raw, reader);
-  if (commandFor && commandFor !== reader.username) return { type: "skipped", reason: "for_another_bot" };
+  const quoted = quotedBy(raw)?.from;
+  const direct = commandFor ? commandFor === reader.username : quotesThisBot(raw.chat, quoted, reader);
+  if (direct === false) return { type: "skipped", reason: "for_another_bot" };
   const { from, sender_chat: speaksAs } = raw;
   const sender = speaksAs ?? from;
   if (!sender || !Number.isSafeInteger(raw.message_id)) throw new TypeError("A message lacks its sender or id.");
   if (sender === from) reader.saw(from);
-  const quoted = quotedBy(raw)?.from;
   const event: ChatEvent = {
     kind: "message",
     account: reader.account,
@@ -61,11 +63,21 @@ function decodeMessage(raw: Message, reader: Reader): Heard {
     segments,
     text: textOf(segments),
     quotesFleet: quoted !== undefined && reader.isFleet(userOf(quoted)),
-    ...(commandFor && { direct: true }),
+    ...(direct && { direct }),
     ...(raw.media_group_id && { album: raw.media_group_id }),
     ...(from?.language_code && { language: from.language_code }),
   };
-  return { type: "event", event, identity: commandFor ? undefined : identityOf(raw) };
+  return { type: "event", event, identity: direct ? undefined : identityOf(raw) };
+}
+
+/**
+ * In a basic group one bot answers what is addressed to none, but in privacy mode a quote reaches only the bot that it
+ * quotes. So there a quote counts as an address. Undefined if it addresses no bot.
+ */
+function quotesThisBot(where: { id: number }, quoted: User | undefined, reader: Reader): boolean | undefined {
+  if (!quoted) return undefined;
+  const [chat, author] = [chatOf(where), userOf(quoted)];
+  return isSupergroup(chat) || !reader.canSpeak(author, chat) ? undefined : author === reader.account;
 }
 
 function decodePress(raw: CallbackQuery, reader: Reader): Heard {
