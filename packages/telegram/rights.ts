@@ -58,7 +58,9 @@ export class Rights {
       this.#surveys.set(chat, { admins, until: clock.now() + TRUSTED_MS });
       return standingOf(account, chat, own);
     } catch (error) {
-      this.#surveys.set(chat, { admins: new Map(), until: clock.now() + AFTER_FAILURE_MS });
+      // A busy group's 429 must not demote its admins.
+      const known = error instanceof Refusal && error.status === 429 ? this.#surveys.get(chat)?.admins : undefined;
+      this.#surveys.set(chat, { admins: known ?? new Map(), until: clock.now() + AFTER_FAILURE_MS });
       if (error instanceof Refusal && error.status === 403) return { type: "out", account, chat };
       // It has heard the group, so it is at least a member.
       return accounts.members(chat).has(account)
