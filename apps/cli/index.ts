@@ -37,6 +37,12 @@ program
   .description("run one worker of a cluster")
   .action(async () => (await import("./worker.ts")).worker(program.opts()));
 
+program
+  .command("jobs")
+  .description("run the plugins' jobs and broadcasts, on the fleet's Postgres")
+  .option("--admin-port <port>", "serve probes and metrics on this port")
+  .action(async (options) => (await import("./jobs.ts")).jobs({ ...program.opts(), ...options }));
+
 addFleetCommands(program);
 addDbCommands(program);
 addSkillsCommands(program);

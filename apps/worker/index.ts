@@ -1,4 +1,5 @@
 export { startWorker } from "./clustered.ts";
 export { hubCalls } from "./hub-calls.ts";
+export { startJobs } from "./jobs.ts";
 export { startUp } from "./startup.ts";
 export { startUnified } from "./unified.ts";

@@ -77,6 +77,9 @@ export function wirePipeline(
   function listen() {
     host.skills.check();
     if (settings.jobsInWorkers) host.jobs.start();
+    else if (settings.databaseUrl) log.info("Jobs and broadcasts wait for `oxherd jobs` to run them");
+    else
+      throw new Error("With OXHERD_JOBS_IN_WORKERS off, `oxherd jobs` must share a Postgres. Set OXHERD_DATABASE_URL.");
     startCourier(settings, { queues, accounts, outbound }, instruments);
     return onebot.listen();
   }

@@ -16,7 +16,7 @@ const DRIFT_MS_PER_BEAT = 0.1;
 
 export interface Member {
   readonly id: PeerId;
-  readonly role: "worker" | "hub";
+  readonly role: "worker" | "hub" | "jobs";
   /** For people. A worker's is its shard. */
   readonly name: string;
   readonly protocol: number;

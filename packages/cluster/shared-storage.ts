@@ -20,7 +20,8 @@ export async function openSharedStorage(
   if (!settings.databaseUrl) throw new Error("A cluster shares one Postgres. Set OXHERD_DATABASE_URL.");
   const { clock, metrics } = instruments;
   const id = cluster.peers.self;
-  const role = cluster.peers.workers().includes(id) ? "worker" : "hub";
+  // A process for jobs borrows as a worker does.
+  const role = cluster.peers.members().some((member) => member.id === id && member.role === "hub") ? "hub" : "worker";
   const shared = sharedPool(settings.databaseUrl, { fleet: settings.fleetName, id, role }, settings, instruments);
   const aim = role === "worker" ? borrowing(cluster, shared.pool, settings.pgPoolSize, clock) : () => MINIMUM;
   const seat = new PoolSeat(shared, cluster, aim, settings, instruments);

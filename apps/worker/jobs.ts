@@ -1,0 +1,52 @@
+import { hostname } from "node:os";
+import { serveAdmin } from "#admin";
+import { joinCluster, openSharedStorage } from "#cluster";
+import type { Project, Settings } from "#config";
+import { localCoordination } from "#coordination";
+import { openStorage } from "#storage";
+import type { Instruments } from "#telemetry";
+import { wirePipeline } from "./pipeline.ts";
+import { startUp } from "./startup.ts";
+
+/** A process that loads the plugins, hears no chat and runs only their jobs. Without `adminPort` it listens nowhere. */
+export function startJobs(
+  { settings, plugins }: Pick<Project, "settings" | "plugins">,
+  instruments: Instruments,
+  adminPort?: number,
+) {
+  return startUp(async (onStop) => {
+    if (!settings.databaseUrl) {
+      throw new Error("Jobs in a process of their own need the fleet's Postgres. Set OXHERD_DATABASE_URL.");
+    }
+    let ready = false;
+    const listener = { host: settings.adminHost, port: adminPort ?? 0, token: settings.adminToken };
+    const admin =
+      adminPort === undefined ? undefined : await serveAdmin(listener, { isReady: () => ready }, instruments);
+    onStop(() => admin?.close());
+
+    const pipeline = wirePipeline(settings, await joinFleet(settings, instruments, onStop), instruments);
+    onStop(pipeline.stop);
+    await pipeline.replica.sync();
+    for (const plugin of plugins) await pipeline.host.load(plugin);
+    pipeline.host.skills.check();
+    pipeline.host.jobs.start();
+
+    ready = true;
+    onStop(() => {
+      ready = false;
+    });
+    return { adminPort: admin?.port };
+  });
+}
+
+/** The database is enough to run jobs and send. NATS adds the QQ accounts, the fleet's claims and its pool budget. */
+async function joinFleet(settings: Settings, instruments: Instruments, onStop: (step: () => unknown) => void) {
+  const me = { role: "jobs", name: `${hostname()}-${process.pid}` } as const;
+  const cluster = settings.natsUrl ? await joinCluster(settings, me, instruments) : undefined;
+  onStop(() => cluster?.leave());
+  const storage = await (cluster
+    ? openSharedStorage(settings, cluster, instruments)
+    : openStorage(settings, instruments));
+  onStop(() => storage.close());
+  return { storage, coordination: cluster ?? localCoordination(instruments.clock) };
+}
