@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { photo, until } from "../../test/support/telegram.js";
-import { pruneRecords } from "./records.ts";
+import { pruneRecords, recentSendsKey } from "./records.ts";
 import { adapterTests } from "./telegram.fixture.ts";
 
 const setUp = adapterTests();
@@ -77,6 +77,24 @@ describe("limits", () => {
     await second.send(a, a.chatWith("alice"), "meanwhile");
     await until(() => second.metrics.count("queue_tries_total", "retried") === 1);
     expect([await forum.texts(2), tg.broken]).toEqual([["1", "2"], []]);
+  });
+
+  test("a send to a group counts even if the process dies before its answer", async () => {
+    const { tg, a, start } = await setUp({ limits: { ...FAST, groupPerMin: 1 } });
+    const [group, first] = [tg.group([a]), await start()];
+    const key = recentSendsKey(a.account, group.chat);
+    const release = a.hold("sendMessage");
+    await first.enqueue(a, group, "1");
+    await a.called("sendMessage");
+    const { value: leftByACrash } = await first.storage.state.read(key);
+    release();
+    await first.stop();
+
+    const second = await start();
+    await second.storage.state.update(key, () => leftByACrash);
+    await second.enqueue(a, group, "2");
+    await until(() => second.metrics.count("queue_tries_total", "retried") === 1);
+    expect([await group.texts(), tg.broken]).toEqual([["1"], []]);
   });
 
   test("a reply overtakes a broadcast", async () => {
