@@ -23,7 +23,7 @@ export async function carryOverAdvice(
   if (rowCount) return undefined;
   return (
     `A cluster does not use the embedded database in ${embedded}, and its own Postgres has no plugin's state yet. ` +
-    "To carry the data over, stop the cluster and run `oxherd db export fleet.dump`, then start it and run " +
-    "`oxherd db import fleet.dump`. To start afresh without this notice, move that folder away."
+    "To carry the data over, stop the cluster and run `oxherd db export --embedded fleet.oxherd`, then " +
+    "`oxherd db import --cluster --replace fleet.oxherd`. To start afresh without this notice, move that folder away."
   );
 }

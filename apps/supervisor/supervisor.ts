@@ -6,8 +6,9 @@ import type { Instruments } from "#telemetry";
 import { startUp } from "#worker";
 import { carryOverAdvice } from "./carry-over.ts";
 import { Child } from "./child.ts";
+import { askingHub } from "./door/ask-hub.ts";
 import { openDoor } from "./door/door.ts";
-import { type HubAddress, hubClient } from "./door/hub-client.ts";
+import { type HubAddress, HubApi } from "./hub-api.ts";
 import { lockCluster } from "./lock.ts";
 import { Member, type MemberSpec } from "./member.ts";
 import { Reaper } from "./reaper.ts";
@@ -38,7 +39,7 @@ export function startSupervisor({ project, workers: count, entry, env }: Supervi
     const door = await openDoor(
       settings,
       {
-        askHub: hubClient(() => (serving?.hub.run?.live ? serving.address : undefined), clock),
+        askHub: askingHub(() => (serving?.hub.run?.live ? serving.address : undefined), clock),
         liveWorkers: () => serving?.workers.flatMap(({ run }) => (run?.live ? [run] : [])) ?? [],
       },
       instruments,
@@ -59,7 +60,7 @@ export function startSupervisor({ project, workers: count, entry, env }: Supervi
     const startServer = async (name: string, { url, launch }: Server, urlFile: string) => {
       const onLine = (line: string) => log[/^PANIC|\[(ERR|FTL)]/.test(line) ? "error" : "debug"](`${name}: ${line}`);
       await start(new Child({ name, stopMs: SERVER_STOP_MS, launch: () => reaper.watch(launch(onLine)) }, instruments));
-      // For the CLI, psql and the like.
+      // For psql, the nats tool and the like.
       await writeFile(join(folder, urlFile), url, { mode: 0o600 });
       onStop(() => rm(join(folder, urlFile), { force: true }));
     };
@@ -99,13 +100,17 @@ export function startSupervisor({ project, workers: count, entry, env }: Supervi
     const advice = postgres && (await carryOverAdvice(project, postgres.url));
     if (advice) log.warn(advice);
 
-    serving = { hub, workers, address: { url: `http://${authority(settings.adminHost, adminPort)}`, token } };
     const stopping = new AbortController();
     onStop(() => stopping.abort());
+    const address = { url: `http://${authority(settings.adminHost, adminPort)}`, token };
+    const api = new HubApi(address, stopping.signal, clock);
+    await api.untilUp(shards);
+
+    serving = { hub, workers, address };
     return {
       port: door.port,
       adminPort,
-      restartInTurn: rollingRestart(serving, stopping.signal, log),
+      restartInTurn: rollingRestart({ hub, workers, api }, stopping.signal, log),
       workerPids: () => workers.map(({ run }) => run?.child.pid),
     };
   });

@@ -5,8 +5,8 @@ import type { AddressInfo, Socket } from "node:net";
 import type { Settings } from "#config";
 import { type Instruments, throttle } from "#telemetry";
 import type { Arrival } from "../messages.ts";
+import type { Verdict } from "./ask-hub.ts";
 import { Chooser } from "./chooser.ts";
-import type { Verdict } from "./hub-client.ts";
 
 const HEAD_MS = 5000;
 const HEAD_BYTES = 16_384;

@@ -1,5 +1,6 @@
 import { Agent, get } from "node:http";
 import type { Clock } from "#time";
+import type { HubAddress } from "../hub-api.ts";
 
 const SILENCE_MS = 400;
 /** When a whole fleet dials, a hub that keeps answering is worth waiting for. But clients give up after two seconds. */
@@ -8,14 +9,8 @@ const CONNECTIONS = 32;
 
 export type Verdict = { readonly shard: string } | "full" | undefined;
 
-/** Where the hub's admin API is. */
-export interface HubAddress {
-  readonly url: string;
-  readonly token: string;
-}
-
 /** Makes the function that asks the hub where an account belongs. Undefined means that it did not say in time. */
-export function hubClient(liveHub: () => HubAddress | undefined, clock: Clock): (selfId: string) => Promise<Verdict> {
+export function askingHub(liveHub: () => HubAddress | undefined, clock: Clock): (selfId: string) => Promise<Verdict> {
   const agent = new Agent({ keepAlive: true, maxSockets: CONNECTIONS, timeout: 4000 });
   let answeredAt = -Infinity;
   return (selfId) =>
