@@ -74,8 +74,9 @@ export function wirePipeline(
   metrics.gauge("accounts_online", "Accounts that are online", () => accounts.onlineCount);
 
   /** For when every plugin has loaded. No client is let in unless all their skills can run. */
-  function listen() {
+  async function listen() {
     host.skills.check();
+    await host.relisten();
     if (settings.jobsInWorkers) host.jobs.start();
     else if (settings.databaseUrl) log.info("Jobs and broadcasts wait for `oxherd jobs` to run them");
     else

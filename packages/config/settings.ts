@@ -4,8 +4,10 @@ import { accountSettings } from "#accounts";
 import { adminSettings, shardName } from "#admin";
 import { clusterSettings } from "#cluster";
 import { dispatchSettings } from "#dispatch";
+import { languageSettings } from "#i18n";
 import { jobSettings } from "#jobs";
 import { laneSettings } from "#lanes";
+import { menuSettings } from "#menus";
 import { onebotSettings } from "#onebot";
 import { outboundSettings } from "#outbound";
 import { queueSettings } from "#queues";
@@ -51,6 +53,7 @@ export const SECTIONS = {
   OneBot: { ...onebotSettings, ...accountSettings },
   Telegram: telegramSettings,
   Dispatch: dispatchSettings,
+  "Menus and languages": { ...menuSettings, ...languageSettings },
   Lanes: laneSettings,
   Skills: skillSettings,
   Sending: outboundSettings,

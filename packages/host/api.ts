@@ -16,6 +16,7 @@ import type {
   UserId,
 } from "#chat";
 import type { ArgumentSchemas, ArgumentsOf } from "#dispatch";
+import type { Language, Translator } from "#i18n";
 import type { Lane } from "#lanes";
 import type { RunSkill, SkillPublisher } from "#skills";
 import type { Logger } from "#telemetry";
@@ -24,6 +25,8 @@ import type { Activity } from "./activity.ts";
 import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
 import type { PastMessage } from "./history.ts";
 import type { JobOrders, JobPublisher } from "./job-api.ts";
+import type { Audience } from "./languages.ts";
+import type { MenuPublisher } from "./menus.ts";
 import type { State, StateOwner, StateScope } from "./state.ts";
 
 export interface PluginDefinition {
@@ -31,6 +34,8 @@ export interface PluginDefinition {
   readonly name: string;
   /** The default for its matchers. */
   readonly whenBusy?: WhenBusy;
+  /** A folder of Fluent files, one for each language: `new URL("./locales", import.meta.url)`. */
+  readonly locales?: string | URL;
   setup(plugin: Plugin): unknown;
 }
 
@@ -88,6 +93,13 @@ export interface Actor extends JobOrders {
   /** Atomic. `change` must be synchronous and may be called more than once. Resolves to the new value. */
   update<T>(state: State<T>, change: (current: T) => T, owner?: StateOwner): Promise<T>;
   clear(state: State<unknown>, owner?: StateOwner): Promise<void>;
+  /** Looks up the language of the event's sender and chat, or of `audience` instead. */
+  translator(audience?: Audience): Promise<Translator>;
+  /** Stores the sender's choice, or that of a person or a group. Undefined forgets it. */
+  setLanguage(
+    language: string | undefined,
+    of?: { readonly person: UserId } | { readonly chat: ChatId },
+  ): Promise<void>;
   /** True for one caller in the whole fleet, and false for all others until it expires. */
   claim(name: string, options: { readonly expires: Duration }): Promise<boolean>;
   /** Runs `work` while nobody else in the fleet holds the name. The wait for it holds no lane slot. */
@@ -128,7 +140,7 @@ export interface MessageContext extends EventContext<Message> {
 export type Handler<Context> = (ctx: Context) => unknown;
 
 export interface MatcherOptions {
-  /** Shown by `help`. */
+  /** Shown by `help`. In a plugin with `locales`, the id of a message. */
   readonly description?: string;
   /** How to call it, for `help`. A command's is made from its arguments. */
   readonly usage?: string;
@@ -192,7 +204,7 @@ export interface PluginFiles {
 }
 
 /** Given to `setup`. All that is registered through it is undone when the plugin unloads. */
-export interface Plugin extends Actor, JobPublisher, SkillPublisher {
+export interface Plugin extends Actor, MenuPublisher, JobPublisher, SkillPublisher {
   readonly name: string;
 
   command<const Args extends ArgumentSchemas = Record<never, never>>(
@@ -241,6 +253,8 @@ export interface Plugin extends Actor, JobPublisher, SkillPublisher {
   readonly files: PluginFiles;
   /** A Drizzle handle, after the migrations in that folder have run. */
   database(migrations?: string | URL): Promise<NodePgDatabase>;
-  /** What all loaded plugins offer. */
-  help(): HelpEntry[];
+  /** What all loaded plugins offer, in the translator's language or else the default one. */
+  help(translator?: Translator): HelpEntry[];
+  /** Those that the runtime or any loaded plugin has. */
+  languages(): Language[];
 }

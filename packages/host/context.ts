@@ -8,13 +8,13 @@ import {
   type ChatId,
   type Content,
   type Media,
+  type Panel,
   type Segment,
   toSegments,
   type UserId,
 } from "#chat";
-import type { Selected } from "#dispatch";
 import type { Delivery, Policy } from "#gate";
-import { canonicalTag } from "#i18n";
+import type { Translator } from "#i18n";
 import type { Job, Origin } from "#jobs";
 import type { Lane, Slot } from "#lanes";
 import type { Outgoing } from "#outbound";
@@ -22,7 +22,8 @@ import type { RunSkill } from "#skills";
 import type { Actor, EventContext, Handler, Locked, SendOptions, Sent, TaskContext } from "./api.ts";
 import { NamedBuffer, type ReadonlyBuffer } from "./buffer.ts";
 import { broadcast, cancel, enqueue } from "./job-orders.ts";
-import type { Hosted } from "./matcher.ts";
+import type { Audience } from "./languages.ts";
+import type { Offer, Planned } from "./offer.ts";
 import type { Owner } from "./services.ts";
 import { bounded } from "./sharing.ts";
 import type { State, StateOwner } from "./state.ts";
@@ -87,6 +88,14 @@ export class PluginActor implements Actor {
 
   async clear(state: State<unknown>, owner?: StateOwner): Promise<void> {
     await this.stored(this.owner.work.update(this.#key(state, owner), () => undefined));
+  }
+
+  translator(audience = this.audience()): Promise<Translator> {
+    return this.owner.languages.translatorFor(this.owner.name, audience, this);
+  }
+
+  setLanguage(language: string | undefined, of = this.audience()): Promise<void> {
+    return this.owner.languages.choose(language, of, this);
   }
 
   claim(name: string, options: object): Promise<boolean> {
@@ -156,6 +165,10 @@ export class PluginActor implements Actor {
 
   protected defaults(): StateOwner {
     return {};
+  }
+
+  protected audience(): Audience {
+    return this.defaults();
   }
 
   /** What tells that the caller has been cut short, if anything can. */
@@ -243,14 +256,18 @@ const passiveClaims = new WeakMap<Delivery<Policy>, Promise<boolean>>();
 
 /** The context of every matcher's handler. The public types narrow it to what each kind of rule provides. */
 export class MatchContext extends LaneContext implements EventContext {
+  readonly #slot: Slot;
   readonly #delivery: Delivery<Policy>;
-  readonly #selected: Selected<Hosted>;
+  readonly #selected: Planned;
   #permit: Promise<void> | undefined;
   args: unknown;
+  /** The contexts in which it has run other plugins' menus. */
+  guests: Map<Owner, MatchContext> | undefined;
 
-  constructor(slot: Slot, delivery: Delivery<Policy>, selected: Selected<Hosted>, work?: UnitOfWork) {
+  constructor(slot: Slot, delivery: Delivery<Policy>, selected: Planned, work?: UnitOfWork) {
     const { owner, lane } = selected.matcher;
     super(work ? { ...owner, work } : owner, slot, lane);
+    this.#slot = slot;
     this.#delivery = delivery;
     this.#selected = selected;
   }
@@ -287,7 +304,23 @@ export class MatchContext extends LaneContext implements EventContext {
     return this.#selected.match;
   }
 
-  async reply(content: Content, options?: { quote?: boolean }): Promise<Sent> {
+  get offer(): Offer | undefined {
+    return this.#selected.settles;
+  }
+
+  /** The same event, slot and unit of work, as another plugin's handler would have them. */
+  actingFor(owner: Owner): MatchContext {
+    const selected = { ...this.#selected, matcher: { ...this.#selected.matcher, owner } };
+    const guest = this.guests?.get(owner) ?? new MatchContext(this.#slot, this.#delivery, selected, this.owner.work);
+    this.guests = (this.guests ?? new Map()).set(owner, guest);
+    return guest;
+  }
+
+  waitAside<T>(waiting: Promise<T>): Promise<T> {
+    return this.aside(waiting);
+  }
+
+  async reply(content: Content, options?: { quote?: boolean; panel?: Panel }): Promise<Sent> {
     const { speaker, named, sighting } = this.#delivery;
     const segments: Segment[] = toSegments(content);
     const id = options?.quote ? sighting.idOf(speaker) : undefined;
@@ -297,6 +330,7 @@ export class MatchContext extends LaneContext implements EventContext {
     return this.queue({
       chat: this.chat,
       segments,
+      panel: options?.panel,
       from: named ? { named: speaker } : { preferred: speaker, quoteIdOf },
     });
   }
@@ -306,8 +340,8 @@ export class MatchContext extends LaneContext implements EventContext {
   }
 
   protected override async origin(): Promise<Origin> {
-    const language = this.event.kind === "message" && this.event.language && canonicalTag(this.event.language);
-    return { account: this.account, chat: this.chat, person: this.user, languages: language ? [language] : [] };
+    const { preferred } = await this.translator();
+    return { account: this.account, chat: this.chat, person: this.user, languages: preferred };
   }
 
   protected override permit(): Promise<void> | undefined {
@@ -320,6 +354,10 @@ export class MatchContext extends LaneContext implements EventContext {
       if (!won) throw new ActionError("handled_elsewhere", "Another worker has answered this message.");
     });
     return this.#permit;
+  }
+
+  protected override audience(): Audience {
+    return { ...this.defaults(), language: this.event.kind === "message" ? this.event.language : undefined };
   }
 
   protected override defaults(): StateOwner {

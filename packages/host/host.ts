@@ -1,7 +1,8 @@
-import { type ChatEvent, isGroup } from "#chat";
-import { Dispatcher, type Selected, usageOf } from "#dispatch";
+import { type ChatEvent, isGroup, type Message } from "#chat";
+import { Dispatcher, usageOf } from "#dispatch";
 import type { Delivery, Handlers, Policy } from "#gate";
 import { Jobs } from "#jobs";
+import { RUNTIME } from "#menus";
 import type { Running } from "#queues";
 import type { Skills } from "#skills";
 import type { Instruments } from "#telemetry";
@@ -9,7 +10,10 @@ import { every } from "#time";
 import { Activities } from "./activity.ts";
 import type { HelpEntry, PluginDefinition } from "./api.ts";
 import { BusyChats, discards, isDeleted, isDiscardable } from "./busy.ts";
+import { Languages } from "./languages.ts";
 import { checked, type Hosted, whenBusy } from "./matcher.ts";
+import { HostedMenus } from "./menus.ts";
+import type { Planned } from "./offer.ts";
 import { startProc } from "./proc.ts";
 import { MatcherRun, RunRecord } from "./runs.ts";
 import { type Hosting, PluginScope } from "./scope.ts";
@@ -21,7 +25,7 @@ import { immediateWork } from "./work.ts";
 const SLOW_SETUP_MS = 10_000;
 
 export interface Plan extends Policy {
-  readonly selected: readonly Selected<Hosted>[];
+  readonly selected: readonly Planned[];
 }
 
 /** Loads plugins, and runs their handlers for what the gate delivers. */
@@ -40,6 +44,15 @@ export class Host implements Handlers<Plan> {
     this.#dispatcher = new Dispatcher(services.settings, instruments);
     this.skills = hostSkills(services, instruments);
     this.jobs = new Jobs(services.settings, services, instruments);
+    const languages = new Languages(services.settings, instruments);
+    const add = (matcher: Hosted) => {
+      const remove = this.#dispatcher.add(matcher);
+      this.#matchers.add(matcher);
+      return () => {
+        remove();
+        this.#matchers.delete(matcher);
+      };
+    };
     this.#hosting = {
       services,
       skills: this.skills,
@@ -49,16 +62,13 @@ export class Host implements Handlers<Plan> {
       sharing: new Sharing(services.coordination, instruments),
       record: new RunRecord(instruments),
       activities: new Activities(services.coordination.claims, services.responders),
-      add: (matcher) => {
-        const remove = this.#dispatcher.add(matcher);
-        this.#matchers.add(matcher);
-        return () => {
-          remove();
-          this.#matchers.delete(matcher);
-        };
-      },
-      help: () => [...this.#matchers].flatMap((matcher) => helpFor(matcher, services) ?? []),
+      languages,
+      menus: new HostedMenus(services, languages, add, instruments),
+      add,
+      help: (preferred) => [...this.#matchers].flatMap((matcher) => helpFor(matcher, preferred) ?? []),
     };
+    // The main menu is this one's.
+    this.#plugins.set(RUNTIME, new PluginScope(RUNTIME, this.#hosting));
   }
 
   /** A plugin whose `setup` fails leaves nothing behind. */
@@ -69,6 +79,7 @@ export class Host implements Handlers<Plan> {
         `${JSON.stringify(name)} cannot name a plugin. Use up to 40 lower-case letters, digits and dashes, a letter first.`,
       );
     }
+    if (name === RUNTIME) throw new Error(`The name "${name}" is the runtime's own. Give the plugin another.`);
     if (this.#plugins.has(name)) throw new Error(`Two plugins are named "${name}".`);
     const scope = new PluginScope(name, this.#hosting, checked(whenBusy, definition.whenBusy, `"${name}": whenBusy`));
     this.#plugins.set(name, scope);
@@ -82,6 +93,11 @@ export class Host implements Handlers<Plan> {
     } finally {
       stopWarning();
     }
+  }
+
+  /** For when every plugin has loaded: menus that were listening before a restart listen again. */
+  relisten(): Promise<void> {
+    return this.#hosting.menus.relisten();
   }
 
   async unload(name: string): Promise<void> {
@@ -99,7 +115,7 @@ export class Host implements Handlers<Plan> {
   }
 
   plan(event: ChatEvent): Plan {
-    const selected = this.#dispatcher.select(event, isEligible);
+    const selected = this.#hosting.menus.plan(event, this.#dispatcher.select(event, isEligible));
     this.#hosting.services.overload.noteSelected(selected.length);
     let active = false;
     let fanout = false;
@@ -132,15 +148,21 @@ export class Host implements Handlers<Plan> {
 
   #unlessBusy({ event, part, plan: { selected } }: Delivery<Plan>): Plan["selected"] {
     if (part === "passive" || part === "fanout" || !this.#busy.isBusy(event.chat)) return selected;
-    if (!isDiscardable(event) || !selected.some(discards)) return selected;
+    if (!isDiscardable(event)) return selected;
+    const kept = selected.filter((one) => !discards(one));
+    // Whose menu it is for, and so whether it is discarded, is not known yet.
+    if (selected[0]?.settles) selected[0].settles.discard = () => this.#discard(event, []);
+    if (kept.length < selected.length) this.#discard(event, kept);
+    return kept;
+  }
+
+  #discard(event: Message, kept: Plan["selected"]): void {
     const { services, record, work } = this.#hosting;
     const { account, chat, id } = event;
-    const kept = selected.filter((one) => !discards(one));
     record.skipped("chat_busy");
     if (isDeleted(event, kept) && services.accounts.isAdmin(account, chat)) {
       work.recall(account, { type: "recall", chat, id }).catch(() => record.skipped("recall_failed"));
     }
-    return kept;
   }
 }
 
@@ -149,10 +171,11 @@ function isEligible({ during }: Hosted, { chat, account }: ChatEvent): boolean {
   return isGroup(chat) ? during.host(chat) === account : during.isOpen(chat);
 }
 
-function helpFor({ rule, usage, description, owner }: Hosted, { settings }: Services): HelpEntry | undefined {
-  const entry = { plugin: owner.name, description };
+function helpFor({ rule, usage, description, owner }: Hosted, preferred?: readonly string[]): HelpEntry | undefined {
+  const { name, languages, services } = owner;
+  const entry = { plugin: name, description: description && languages.translator(name, preferred).phrase(description) };
   if (rule.kind === "command") {
-    return { ...entry, usage: usage ?? usageOf(rule, settings), names: [rule.name, ...(rule.aliases ?? [])] };
+    return { ...entry, usage: usage ?? usageOf(rule, services.settings), names: [rule.name, ...(rule.aliases ?? [])] };
   }
   const shown = usage ?? (description !== undefined && "texts" in rule ? rule.texts[0] : undefined);
   return shown === undefined ? undefined : { ...entry, usage: shown, names: [] };

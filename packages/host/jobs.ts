@@ -6,6 +6,7 @@ import type { RunSkill } from "#skills";
 import type { Handler, SendOptions, Sent } from "./api.ts";
 import { LaneContext } from "./context.ts";
 import type { JobContext } from "./job-api.ts";
+import type { Audience } from "./languages.ts";
 import { checked, duration, durationOrZero } from "./matcher.ts";
 import type { Owner } from "./services.ts";
 import type { StateOwner } from "./state.ts";
@@ -119,6 +120,10 @@ class AttemptContext extends LaneContext implements JobContext {
 
   protected override defaults(): StateOwner {
     return this.#attempt.origin ?? {};
+  }
+
+  protected override audience(): Audience {
+    return { ...this.defaults(), language: this.#attempt.origin?.languages[0] };
   }
 
   protected override async origin(): Promise<Origin | undefined> {

@@ -61,6 +61,7 @@ export function hostMatcher(owner: Owner, rule: Rule, given: object, handler: Ha
   if (typeof handler !== "function") throw new TypeError(`The last argument for ${name} must be its handler.`);
   if (options.optional && rule.kind !== "passive") throw new TypeError(`Only a passive handler can be optional.`);
   if (options.fanout && options.during) throw new TypeError(`${name} cannot be fanout: an activity has one host.`);
+  if (options.description !== undefined) owner.languages.demandMessage(owner.name, options.description);
   return {
     owner,
     name,

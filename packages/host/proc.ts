@@ -8,12 +8,15 @@ import type { Hosting } from "./scope.ts";
 
 interface Progress extends Settled {
   readonly choices: readonly Choice[];
+  readonly taker?: string | undefined;
 }
 
 /** What an update's first try in this process decided. A rerun must not be judged by what that try has changed. */
 interface Agenda {
   readonly errands: readonly Errand[];
   readonly discarded: Choice | undefined;
+  /** The plugin whose menu takes the message, if any does. */
+  readonly taker: string | undefined;
 }
 
 const CONSUMING = {
@@ -26,21 +29,27 @@ const CONSUMING = {
 
 /** The middle stage of durable input: inbox → the choice of account → dispatch → lanes → one commit. */
 export function startProc(hosting: Hosting, plan: (event: Choice["event"]) => Plan, busy: BusyChats): Running {
-  const { services, instruments, sharing, record } = hosting;
+  const { services, instruments, sharing, record, menus } = hosting;
   const { clock } = instruments;
   const chooser = new DurableChooser(services, instruments);
   const agendas = new LRUCache<string, Agenda>({ max: 10_000 });
 
-  function agendaOf(choices: readonly Choice[], planFor: typeof plan, copy: InboxCopy, fresh: boolean): Agenda {
+  function agendaOf(
+    choices: readonly Choice[],
+    planFor: typeof plan,
+    copy: InboxCopy,
+    fresh: boolean,
+    taker: string | undefined,
+  ): Agenda {
     const errands: Errand[] = [];
     let discarded: Choice | undefined;
     for (const choice of choices) {
       const { event, part } = choice;
       const delivery = deliveryOf(choice, planFor(event), copy, clock);
       sharing.history.heard(delivery);
-      let selected = delivery.plan.selected.filter(({ matcher }) =>
-        part === "all" ? matcher.part !== "fanout" : matcher.part === part,
-      );
+      let selected = menus
+        .decided(delivery.plan.selected, taker)
+        .filter(({ matcher }) => (part === "all" ? matcher.part !== "fanout" : matcher.part === part));
       if (fresh && selected.some(discards) && isDiscardable(event) && busy.wasBusy(event.chat, copy.receivedAt)) {
         selected = selected.filter((one) => !discards(one));
         record.skipped("chat_busy");
@@ -48,7 +57,7 @@ export function startProc(hosting: Hosting, plan: (event: Choice["event"]) => Pl
       }
       for (const one of selected) errands.push({ name: nameAmong(errands, one.matcher.name), delivery, selected: one });
     }
-    return { errands, discarded };
+    return { errands, discarded, taker };
   }
 
   async function process(item: Item<InboxCopy, Progress>): Promise<void> {
@@ -56,7 +65,11 @@ export function startProc(hosting: Hosting, plan: (event: Choice["event"]) => Pl
     const planFor = remembering(plan);
     const choices = progress?.choices ?? (await chooser.choose(copy, planFor, unit));
     const earlier = agendas.get(id);
-    const agenda = earlier ?? agendaOf(choices, planFor, copy, !progress && item.attempts === 0);
+    const decided = earlier ?? progress;
+    const offered = choices.find(({ part }) => part === "all" || part === "active")?.event;
+    const isOffered = !decided && offered && planFor(offered).selected[0]?.settles;
+    const taker = isOffered ? await menus.takerOf(offered, unit) : decided?.taker;
+    const agenda = earlier ?? agendaOf(choices, planFor, copy, !progress && item.attempts === 0, taker);
     const { errands, discarded } = agenda;
     const { chat } = copy.event;
 
@@ -69,7 +82,7 @@ export function startProc(hosting: Hosting, plan: (event: Choice["event"]) => Pl
       if (finished) agendas.delete(id);
       if (errands.some(({ selected }) => selected.matcher.part !== "passive")) busy.freedAt(chat, clock.wall());
     });
-    const save = (settled: Settled) => item.checkpoint({ ...settled, choices });
+    const save = (settled: Settled) => item.checkpoint({ ...settled, choices, taker });
     const isRerun = earlier !== undefined || progress !== undefined;
     await new DurableRuns(hosting, item, { settled: progress, isRerun }, save).run(errands);
   }

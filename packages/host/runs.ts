@@ -1,5 +1,5 @@
 import { isGroup } from "#chat";
-import { parseArguments, type Selected, usageOf } from "#dispatch";
+import { parseArguments, usageOf } from "#dispatch";
 import type { Delivery, Policy } from "#gate";
 import type { Lane, Outcome, Slot, Task } from "#lanes";
 import { QueueError } from "#queues";
@@ -7,6 +7,7 @@ import { type Instruments, type Tally, throttle } from "#telemetry";
 import type { Activities } from "./activity.ts";
 import { MatchContext } from "./context.ts";
 import type { Hosted } from "./matcher.ts";
+import type { Planned } from "./offer.ts";
 import type { Owner } from "./services.ts";
 import type { UnitOfWork } from "./work.ts";
 
@@ -71,14 +72,14 @@ export class MatcherRun implements Task {
   readonly durable: boolean;
   readonly #attendant: Attendant | undefined;
   readonly #delivery: Delivery<Policy>;
-  readonly #selected: Selected<Hosted>;
+  readonly #selected: Planned;
   readonly #record: RunRecord;
   readonly #activities: Activities;
   #ctx: MatchContext | undefined;
 
   constructor(
     delivery: Delivery<Policy>,
-    selected: Selected<Hosted>,
+    selected: Planned,
     record: RunRecord,
     activities: Activities,
     attendant?: Attendant,
@@ -100,6 +101,12 @@ export class MatcherRun implements Task {
   }
 
   run(slot: Slot): unknown {
+    const { unless } = this.#selected;
+    if (!unless) return this.#check(slot);
+    return slot.pause(unless.taken).then((taken) => taken || slot.signal.aborted || this.#check(slot));
+  }
+
+  #check(slot: Slot): unknown {
     const { matcher } = this.#selected;
     const ctx = new MatchContext(slot, this.#delivery, this.#selected, this.#attendant?.work);
     this.#ctx = ctx;
@@ -110,10 +117,8 @@ export class MatcherRun implements Task {
       return this.#lackAdmin(ctx);
     if (matcher.rule.kind === "command") {
       const parsed = parseArguments(this.#selected);
-      if (!parsed.ok) {
-        const usage = matcher.usage ?? usageOf(matcher.rule, matcher.owner.services.settings);
-        return ctx.reply(`${parsed.problem}\nUsage: ${usage}`);
-      }
+      if (!parsed.ok)
+        return this.#explain(ctx, matcher.usage ?? usageOf(matcher.rule, matcher.owner.services.settings));
       ctx.args = parsed.args;
     }
     return matcher.cooldownMs === undefined
@@ -122,6 +127,7 @@ export class MatcherRun implements Task {
   }
 
   end(outcome: Outcome): void {
+    this.#selected.settles?.settle(false);
     this.#attendant?.onEnd(outcome);
     if (outcome.type === "done") return;
     const { owner, name } = this.#selected.matcher;
@@ -132,8 +138,9 @@ export class MatcherRun implements Task {
   /** Closes the activity that it opened, if any. */
   abandon(): void {
     const { owner } = this.#selected.matcher;
-    if (this.#ctx)
-      this.#activities.abandon(this.#ctx).catch((err) => owner.log.warn({ err }, "An activity stays open"));
+    for (const ctx of this.#ctx ? [this.#ctx, ...(this.#ctx.guests?.values() ?? [])] : []) {
+      this.#activities.abandon(ctx).catch((err) => owner.log.warn({ err }, "An activity stays open"));
+    }
   }
 
   #start(ctx: MatchContext): unknown {
@@ -153,12 +160,18 @@ export class MatcherRun implements Task {
     return free ? this.#start(ctx) : this.#record.skipped("cooldown");
   }
 
-  #lackAdmin(ctx: MatchContext): unknown {
+  /** The arguments are read a second time, so that right ones cost no look-up of a language. */
+  async #explain(ctx: MatchContext, usage: string): Promise<unknown> {
+    const t = await ctx.translator();
+    const parsed = parseArguments(this.#selected, t);
+    return ctx.reply([...(parsed.ok ? [] : [parsed.problem]), t("oxherd-usage", { usage })].join("\n"));
+  }
+
+  async #lackAdmin(ctx: MatchContext): Promise<unknown> {
     const { rule, part } = this.#selected.matcher;
     this.#record.skipped("no_admin_account");
     if (rule.kind !== "command" || part === "fanout") return;
-    return ctx.reply(
-      isGroup(ctx.chat) ? "I need to be an admin of this group for that." : "That works only in a group.",
-    );
+    const t = await ctx.translator();
+    return ctx.reply(t(isGroup(ctx.chat) ? "oxherd-needs-admin" : "oxherd-needs-group"));
   }
 }

@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { AccountId, Message, Notice, Request } from "#chat";
 import type { Rule } from "#dispatch";
+import type { Language, Translator } from "#i18n";
 import type { Job, Jobs } from "#jobs";
 import { LANES, type Lane, type Outcome, type Slot } from "#lanes";
 import type { SkillPublisher, Skills } from "#skills";
@@ -14,7 +15,9 @@ import { AccountContext, LaneContext, type MatchContext, PluginActor } from "./c
 import type { PastMessage } from "./history.ts";
 import type { JobContext } from "./job-api.ts";
 import { hostJob } from "./jobs.ts";
+import type { Languages } from "./languages.ts";
 import { checked, duration, type Hosted, hostMatcher, lifetime } from "./matcher.ts";
+import type { HostedMenus, MenuPublisher } from "./menus.ts";
 import type { RunRecord } from "./runs.ts";
 import type { Owner, Services } from "./services.ts";
 import type { Sharing } from "./sharing.ts";
@@ -30,10 +33,12 @@ export interface Hosting {
   readonly sharing: Sharing;
   readonly skills: Skills;
   readonly jobs: Jobs;
+  readonly languages: Languages;
+  readonly menus: HostedMenus;
   readonly record: RunRecord;
   readonly activities: Activities;
   add(matcher: Hosted): Cancel;
-  help(): HelpEntry[];
+  help(preferred?: readonly string[]): HelpEntry[];
 }
 
 // The public overloads have already matched each handler to its rule.
@@ -58,6 +63,9 @@ export class PluginScope extends PluginActor implements Plugin {
   readonly files: PluginFiles;
   readonly skill: SkillPublisher["skill"];
   readonly useSkill: SkillPublisher["useSkill"];
+  readonly menu: MenuPublisher["menu"];
+  readonly form: MenuPublisher["form"];
+  readonly application: MenuPublisher["application"];
   readonly #hosting: Hosting;
   readonly #clock: Clock;
   readonly #undos = new Set<Undo>();
@@ -68,7 +76,7 @@ export class PluginScope extends PluginActor implements Plugin {
   #settingUp = true;
 
   constructor(name: string, hosting: Hosting, whenBusy?: Owner["whenBusy"]) {
-    const { services, work, sharing, skills, instruments } = hosting;
+    const { services, work, sharing, languages, skills, instruments } = hosting;
     const prefetch: Owner["prefetch"] = (task, lane) => this.#prefetch(task, lane);
     super({
       name,
@@ -76,6 +84,7 @@ export class PluginScope extends PluginActor implements Plugin {
       services,
       work,
       sharing,
+      languages,
       skills,
       prefetch,
       clock: instruments.clock,
@@ -89,6 +98,14 @@ export class PluginScope extends PluginActor implements Plugin {
     this.useSkill = publisher.useSkill;
     // Not with the matchers: at a stop, the handlers that are still running need them.
     this.onUnload(() => skills.withdraw(name));
+    const menus = hosting.menus.publisherFor({
+      owner: this.owner,
+      keep: (undo) => this.#keep(undo),
+      onUnload: (undo) => this.onUnload(undo),
+    });
+    this.menu = menus.menu;
+    this.form = menus.form;
+    this.application = menus.application;
     const { files } = services.storage;
     this.files = {
       put: (file, bytes) => files.put(name, file, bytes),
@@ -226,12 +243,17 @@ export class PluginScope extends PluginActor implements Plugin {
     return this.owner.services.storage.pluginDatabase(this.name, folder);
   }
 
-  help(): HelpEntry[] {
-    return this.#hosting.help();
+  help(translator?: Translator): HelpEntry[] {
+    return this.#hosting.help(translator?.preferred);
+  }
+
+  languages(): Language[] {
+    return this.owner.languages.offered();
   }
 
   async setUp(definition: PluginDefinition): Promise<void> {
     try {
+      if (definition.locales !== undefined) this.onUnload(this.owner.languages.load(this.name, definition.locales));
       await definition.setup(this);
     } finally {
       this.#settingUp = false;

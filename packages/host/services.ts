@@ -2,8 +2,10 @@ import type { Accounts } from "#accounts";
 import type { Coordination } from "#coordination";
 import type { DispatchSettings } from "#dispatch";
 import type { Delivery, Policy, Responders } from "#gate";
+import type { LanguageSettings } from "#i18n";
 import type { JobSettings } from "#jobs";
 import type { Lane, Lanes, Overload } from "#lanes";
+import type { MenuSettings } from "#menus";
 import type { Outbound } from "#outbound";
 import type { Queues } from "#queues";
 import type { SkillSettings, Skills } from "#skills";
@@ -11,12 +13,13 @@ import type { Storage } from "#storage";
 import type { Logger } from "#telemetry";
 import type { Clock } from "#time";
 import type { Handler, TaskContext, WhenBusy } from "./api.ts";
+import type { Languages } from "./languages.ts";
 import type { Sharing } from "./sharing.ts";
 import type { Outbox, UnitOfWork } from "./work.ts";
 
 /** The parts of the runtime that the host puts at plugins' disposal. */
 export interface Services {
-  readonly settings: DispatchSettings & JobSettings & SkillSettings;
+  readonly settings: DispatchSettings & LanguageSettings & MenuSettings & JobSettings & SkillSettings;
   readonly accounts: Accounts;
   readonly coordination: Coordination;
   readonly responders: Responders;
@@ -38,6 +41,7 @@ export interface Owner {
   readonly services: Services;
   readonly work: UnitOfWork;
   readonly sharing: Sharing;
+  readonly languages: Languages;
   readonly skills: Skills;
   prefetch(work: Handler<TaskContext>, lane: Lane | undefined): void;
 }

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { builtIn, Catalog, canonicalTag, checkInput, nameOfLanguage } from "#i18n";
+import { builtIn, Catalog, canonicalTag, checkInput, languageOf } from "#i18n";
 import { scratchFolder } from "../../test/support/scratch.ts";
 import { readLanguageFile } from "./file.ts";
 
@@ -17,7 +17,7 @@ function folderOf(files) {
 
 const catalogOf = (files) => new Catalog(pathToFileURL(folderOf(files)), builtIn());
 
-test.each(["packages/i18n/locales"])(
+test.each(["packages/i18n/locales", "packages/plugins/locales"])(
   "%s has the same messages and variables in English, Chinese and Russian",
   (folder) => {
     const [en, zh, ru] = ["en", "zh", "ru"].map((language) => {
@@ -119,5 +119,5 @@ test("codes are made canonical, and languages name themselves", () => {
     "pt-BR",
     ...Array(3).fill(undefined),
   ]);
-  expect(["en", "zh", "ru"].map(nameOfLanguage)).toEqual(["English", "中文", "Русский"]);
+  expect(["en", "zh", "ru"].map((code) => languageOf(code).name)).toEqual(["English", "中文", "Русский"]);
 });

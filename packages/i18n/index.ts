@@ -1,5 +1,5 @@
 export { builtIn } from "./built-in.ts";
 export { Catalog } from "./catalog.ts";
 export { type LanguageSettings, languageSettings } from "./settings.ts";
-export { canonicalTag, nameOfLanguage } from "./tags.ts";
+export { canonicalTag, type Language, languageOf } from "./tags.ts";
 export { type Checked, checkInput, type Translator } from "./translator.ts";

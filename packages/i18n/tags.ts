@@ -25,8 +25,13 @@ export function negotiate(preferred: readonly string[], offered: readonly string
   return [...new Set(matches)];
 }
 
-/** What a language calls itself. */
-export function nameOfLanguage(tag: string): string {
+export interface Language {
+  readonly code: string;
+  /** What it calls itself. */
+  readonly name: string;
+}
+
+export function languageOf(tag: string): Language {
   const name = new Intl.DisplayNames(tag, { type: "language" }).of(tag) ?? tag;
-  return name.charAt(0).toLocaleUpperCase(tag) + name.slice(1);
+  return { code: tag, name: name.charAt(0).toLocaleUpperCase(tag) + name.slice(1) };
 }

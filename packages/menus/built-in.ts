@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { nameOfLanguage } from "#i18n";
+import type { Language } from "#i18n";
 import type { Menu } from "./api.ts";
 import type { Drawing } from "./drawing.ts";
 import type { Context } from "./ports.ts";
@@ -19,7 +19,7 @@ export function offerLanguage<Ctx>(step: Drawing<Ctx>): void {
 
 export function builtInMenus<Ctx extends Context>(
   registry: Registry<Ctx>,
-  languages: () => readonly string[],
+  languages: () => readonly Language[],
 ): Registered<Ctx>[] {
   const applications: StepFunction<Ctx> = (step, ctx) => {
     const { preferred } = step.t;
@@ -37,7 +37,7 @@ export function builtInMenus<Ctx extends Context>(
       step.back();
     };
     step.say(step.t("oxherd-choose-language"));
-    step.page(languages(), (language) => step.button(nameOfLanguage(language), choosing(language)), PAGE);
+    step.page(languages(), ({ code, name }) => step.button(name, choosing(code)), PAGE);
     step.button(step.t("oxherd-automatic-language"), choosing(undefined));
   };
 

@@ -1,11 +1,11 @@
 import type { ChatId, Message, UserId } from "#chat";
 import type { Claims } from "#coordination";
 import { type DispatchSettings, lineOf } from "#dispatch";
-import type { Translator } from "#i18n";
+import type { Language, Translator } from "#i18n";
 import type { Instruments, Tally } from "#telemetry";
 import type { Cancel } from "#time";
 import type { Fields, Menu } from "./api.ts";
-import { builtInMenus } from "./built-in.ts";
+import { builtInMenus, RUNTIME } from "./built-in.ts";
 import { applicationOptions, checkDefinition, formDefinition, menuDefinition } from "./definitions.ts";
 import { formMenu } from "./form.ts";
 import { inputOf } from "./input.ts";
@@ -29,7 +29,7 @@ export interface MenuOwner {
 interface Ports {
   readonly claims: Claims;
   /** The languages on offer. */
-  languages(): readonly string[];
+  languages(): readonly Language[];
 }
 
 /** Every plugin's menus, and the way of a message through them. */
@@ -95,16 +95,16 @@ export class Menus<Ctx extends Context> {
     return this.#around.listening.mayWant(lineOf(message, this.#nicknames));
   }
 
-  /** Tells `onVerdict` whether the message is the menu's, before handling it if it is. */
-  offer(visit: Visit<Ctx>, onVerdict: (taken: boolean) => void): Promise<void> {
-    const { message } = visit;
-    const { clock, listening } = this.#around;
-    return listening.during(message, async () => {
-      const { stack, shown } = readSession(await visit.load());
-      const input = shown && inputOf(lineOf(message, this.#nicknames), shown, clock.wall());
-      onVerdict(input !== undefined);
-      if (input) await new Turn(this.#around, visit, stack).take(input);
-      else if (message.pressed !== undefined) this.#ignoredPresses.add();
+  /** The plugin whose menu expects this message, if any does. `stored` is the sender's session. */
+  takerOf(message: Message, stored: unknown): string | undefined {
+    return this.#read(message, stored)?.plugin;
+  }
+
+  /** Handles the message if a menu expects it and `proceed`, which is told whose menu that is, agrees. */
+  offer(visit: Visit<Ctx>, proceed: (taker: string | undefined) => boolean): Promise<void> {
+    return this.#around.listening.during(visit.message, async () => {
+      const read = this.#read(visit.message, await visit.load());
+      if (proceed(read?.plugin) && read) await new Turn(this.#around, visit, read.stack).take(read.input);
     });
   }
 
@@ -117,5 +117,13 @@ export class Menus<Ctx extends Context> {
     await listening.during(visit.message, async () => {
       await new Turn(this.#around, visit, readSession(await visit.load()).stack).open(application);
     });
+  }
+
+  #read(message: Message, stored: unknown) {
+    const { registry, clock } = this.#around;
+    const { stack, shown } = readSession(stored);
+    const input = shown && inputOf(lineOf(message, this.#nicknames), shown, clock.wall());
+    if (!input && message.pressed !== undefined) this.#ignoredPresses.add();
+    return input && { input, stack, plugin: registry.find(stack.at(-1)?.menu ?? "")?.plugin ?? RUNTIME };
   }
 }

@@ -1,5 +1,6 @@
 import { arg, definePlugin, type PastMessage, type PluginDefinition, z } from "#sdk";
 import { complete, isOutage, type Turn } from "./ask-model.ts";
+import { locales } from "./locales.ts";
 
 const MAX_QUESTION = 4000;
 const MAX_PAST_MESSAGE = 500;
@@ -50,6 +51,7 @@ export function ask(given: z.input<typeof askOptions>): PluginDefinition {
 
   return definePlugin({
     name: "ask",
+    locales,
     setup(plugin) {
       const messages = options.history > 0 ? plugin.history() : undefined;
 
@@ -96,7 +98,7 @@ export function ask(given: z.input<typeof askOptions>): PluginDefinition {
         {
           aliases: ["提问"],
           args: { question: arg.rest().max(MAX_QUESTION) },
-          description: "Ask the language model",
+          description: "ask-description",
           // Elsewhere one person's commands go in order, and a slow answer would hold up their others.
           lane: "remote",
           timeout: deadline + WAITING_MS,
@@ -107,7 +109,7 @@ export function ask(given: z.input<typeof askOptions>): PluginDefinition {
           const text = await ctx.run(answer, { text: ctx.args.question, name, id }, { deadline }).then(
             (answer) => cut(answer, options.maxAnswerLength),
             // The engine has logged and counted why.
-            () => "I cannot answer just now. Please try again later.",
+            async () => (await ctx.translator())("ask-unavailable"),
           );
           await ctx.reply(text, { quote: true });
         },

@@ -1,8 +1,11 @@
 import { definePlugin } from "#sdk";
+import { locales } from "./locales.ts";
 
 export const ping = definePlugin({
   name: "ping",
+  locales,
   setup(plugin) {
-    plugin.command("ping", { description: "Check that the bot is listening" }, (ctx) => ctx.reply("pong"));
+    // The same in every language, so that it needs no database.
+    plugin.command("ping", { description: "ping-description" }, (ctx) => ctx.reply("pong"));
   },
 });

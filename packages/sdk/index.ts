@@ -18,7 +18,9 @@ export type {
   State,
   TaskContext,
 } from "#host";
+export type { Translator } from "#i18n";
 export type { Job } from "#jobs";
+export type { Menu } from "#menus";
 export { createSkills, type Skill, type SkillContext, type SkillError, type Trace } from "#skills";
 
 // Both only give types. They hold no state, as a compiled plugin may load its own copy of this package.

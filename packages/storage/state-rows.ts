@@ -1,4 +1,4 @@
-import { and, eq, sql } from "drizzle-orm";
+import { and, desc, eq, sql } from "drizzle-orm";
 import { type Queryable, state } from "./schema.ts";
 
 /** A state key with its parts encoded. */
@@ -14,6 +14,16 @@ const ABSENT: Row = { json: undefined, version: 0 };
 export async function readRow(db: Queryable, key: RowKey): Promise<Row> {
   const [row] = await select(db).execute(key);
   return row ?? ABSENT;
+}
+
+/** The rows whose scope starts with the key's, the last written first. */
+export function latestRows(db: Queryable, { plugin, name, scope }: RowKey, limit: number) {
+  return db
+    .select({ scope: state.scope, json: state.json })
+    .from(state)
+    .where(and(eq(state.plugin, plugin), eq(state.name, name), sql`starts_with(${state.scope}, ${scope})`))
+    .orderBy(desc(state.version))
+    .limit(limit);
 }
 
 /** Reads the row, and keeps other writers from it until the transaction ends. */

@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { Metrics, Tally } from "#telemetry";
-import { decodeValue, encodeName, encodeValue } from "./encoding.ts";
+import { decodeName, decodeValue, encodeName, encodeValue } from "./encoding.ts";
 import { StorageError, withoutQuery } from "./errors.ts";
 import { Rounds } from "./rounds.ts";
 import type { Queryable } from "./schema.ts";
-import { lockRow, type Row, type RowKey, readRow, writeRow } from "./state-rows.ts";
+import { latestRows, lockRow, type Row, type RowKey, readRow, writeRow } from "./state-rows.ts";
 
 export interface StateKey {
   readonly plugin: string;
@@ -71,8 +71,14 @@ export class StateStore {
     return update.value;
   }
 
+  /** The values whose scope starts with the key's, the last written first. It reads all of that state: keep it for a start. */
+  async latest(key: StateKey, limit: number): Promise<{ scope: string; value: unknown }[]> {
+    const rows = await latestRows(this.#db, rowKeyOf(key), limit);
+    return rows.map(({ scope, json }) => ({ scope: decodeName(scope), value: decodeValue(json) }));
+  }
+
   async #join<Item, Result>(rounds: Rounds<RowKey, Item, Result>, key: StateKey, item: Item): Promise<Result> {
-    const rowKey = { plugin: encodeName(key.plugin), name: encodeName(key.name), scope: encodeName(key.scope) };
+    const rowKey = rowKeyOf(key);
     if (this.#pending >= MAX_PENDING) {
       this.#overflowed.add();
       throw new StorageError("storage_busy", `${MAX_PENDING} state calls are already waiting. Make fewer at once.`);
@@ -130,6 +136,10 @@ export class StateStore {
     // Nothing to write, but a refusal such as "not enough coins" must not rest on an old value.
     return (await readRow(db, key)).version === base.version ? base : undefined;
   }
+}
+
+function rowKeyOf({ plugin, name, scope }: StateKey): RowKey {
+  return { plugin: encodeName(plugin), name: encodeName(name), scope: encodeName(scope) };
 }
 
 function idOf({ plugin, name, scope }: RowKey): string {
