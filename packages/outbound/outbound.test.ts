@@ -147,3 +147,12 @@ test("failures that nobody awaits are all counted, and logged sparingly without 
   expect(logged.at(-1)).toMatchObject({ account: A, chat: G, code: "muted", unlogged: 15 });
   expect(JSON.stringify(logged)).not.toContain("secret");
 });
+
+test("a bulk message leaves after every reply of its account, even later ones", async () => {
+  const { send, outbound, texts, clock } = setUp();
+  send("1", { preferred: A });
+  outbound.send({ chat: PRIVATE, segments: [{ type: "text", text: "bulk" }], from: { named: A }, bulk: true });
+  for (const text of "23") send(text, { preferred: A });
+  await clock.advance(1000);
+  expect(texts()).toEqual(["1", "2", "3", "bulk"]);
+});
