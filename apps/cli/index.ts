@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
-import { Command } from "commander";
+import { Argument, Command } from "commander";
 import { addDbCommands } from "./db-commands.ts";
 import { describeFailure } from "./failure.ts";
 import { addFleetCommands } from "./fleet-commands.ts";
@@ -42,6 +42,12 @@ program
   .description("run the plugins' jobs and broadcasts, on the fleet's Postgres")
   .option("--admin-port <port>", "serve probes and metrics on this port")
   .action(async (options) => (await import("./jobs.ts")).jobs({ ...program.opts(), ...options }));
+
+program
+  .command("stage")
+  .description("run stages of Telegram's path as a service of their own, on Postgres")
+  .addArgument(new Argument("<stages...>").choices(["input", "proc", "output"]))
+  .action(async (stages) => (await import("./stage.ts")).stage(stages, program.opts()));
 
 addFleetCommands(program);
 addDbCommands(program);

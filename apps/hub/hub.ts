@@ -5,9 +5,11 @@ import type { AccountId } from "#chat";
 import { joinCluster, lendPool, openSharedStorage } from "#cluster";
 import type { Project } from "#config";
 import { Inspection } from "#queues";
+import { botsIn } from "#telegram";
 import type { Instruments } from "#telemetry";
 import { endsWithin, every } from "#time";
-import { startUp } from "#worker";
+import { hubCalls, startUp } from "#worker";
+import { placeBots } from "./bots.ts";
 import { runCommand } from "./commands.ts";
 import { leaderCalls } from "./leader-calls.ts";
 import { Lease } from "./lease.ts";
@@ -80,6 +82,15 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
       void record();
       return every(clock, TICK_MS, record);
     });
+    const bots = botsIn(settings).map(({ account }) => account);
+    const seatBots = () => {
+      const open = shards.open().map(({ name }) => name);
+      const placed = placeBots(new Map(bots.map((bot) => [bot, assignments.get(bot) ?? {}])), open);
+      for (const [bot, shard] of placed) if (assignments.get(bot)?.shard !== shard) placer.assign(bot, { shard });
+      for (const account of bots) accounts.apply({ type: "presence", account, online: placed.has(account) });
+      hubCalls(cluster.calls).bots.broadcast([...placed]);
+    };
+    if (bots.length > 0) lease.whileLeading(() => every(clock, TICK_MS, seatBots));
     lease.whileLeading(() => shards.onReady(() => rollCall.update()));
     lease.whileLeading(() => lendPool(cluster, storage, settings, instruments));
     onStop(() => lease.stop());

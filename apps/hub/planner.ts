@@ -1,5 +1,5 @@
 import type { Command, Move } from "#admin";
-import type { AccountId } from "#chat";
+import { type AccountId, platformOf } from "#chat";
 import type { Cluster } from "#cluster";
 import { hubCalls } from "#worker";
 import { type Mover, noSuchShard } from "./mover.ts";
@@ -38,6 +38,8 @@ export async function plan(command: Command, ports: Ports): Promise<Plan> {
       return { moves: [], outcome: `${command.shard} takes accounts again. Rebalance to bring some back.` };
     case "move": {
       const { account, shard } = command;
+      if (platformOf(account) === "tg")
+        throw new Error(`The hub spreads Telegram bots by itself. Pin ${account} instead.`);
       const { pin } = known(account, placer);
       if (pin !== null && pin !== shard) {
         throw new Error(`${account} is pinned to ${pin}. Pin it to ${shard}, or undo the pin first.`);

@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import { type Report, serveAdmin } from "#admin";
+import type { AccountId } from "#chat";
 import { joinCluster, openSharedStorage } from "#cluster";
 import type { Project, Settings } from "#config";
 import type { Instruments } from "#telemetry";
@@ -31,6 +32,7 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
     const pipeline = wirePipeline(settings, { storage, coordination: cluster }, instruments);
     onStop(pipeline.stop);
     await pipeline.replica.sync();
+    await pipeline.telegram.open();
     for (const plugin of plugins) await pipeline.host.load(plugin);
     const { port } = await pipeline.onebot.listen();
     const address = await advertisedAddress(settings, port);
@@ -54,6 +56,11 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
     onStop(reporting.stop);
     onStop(peers.onMember(({ role }, live) => role === "hub" && live && reporting.now()));
     hub.release.serve((account) => pipeline.routes.release(account));
+    let bots = new Map<AccountId, string>();
+    hub.bots.listen((placed) => {
+      bots = new Map(placed);
+    });
+    pipeline.startStages((bot) => bots.get(bot) === shard);
     hub.setDraining.serve((draining) => peers.setDraining(draining || !ready));
 
     ready = true;

@@ -1,19 +1,22 @@
 import { Accounts, AccountsReplica } from "#accounts";
+import type { AccountId } from "#chat";
 import type { Settings } from "#config";
 import type { Coordination } from "#coordination";
 import { Gate, Responders } from "#gate";
-import { Host, type Plan } from "#host";
+import { Host, type Outbox, type Plan } from "#host";
 import { startCourier } from "#jobs";
 import { Lanes, Overload } from "#lanes";
 import { OneBotServer } from "#onebot";
 import { Outbound, Routes, SendQueues } from "#outbound";
 import { Queues } from "#queues";
 import type { Storage } from "#storage";
+import { Telegram } from "#telegram";
 import type { Instruments } from "#telemetry";
 import { endsWithin } from "#time";
-import { telegramOutbox } from "./outbox.ts";
+import { type Stages, startStages } from "./stages.ts";
 
 const HAND_OVER_MS = 1000;
+const LAST_SENDS_MS = 3000;
 
 export type Pipeline = ReturnType<typeof wirePipeline>;
 
@@ -54,8 +57,14 @@ export function wirePipeline(
     instruments,
   );
 
+  // Telegram's updates and sends wait in the database instead, and take the same way through dispatch and the lanes.
   const queues = new Queues(storage.sql, settings, instruments);
-  const outbox = telegramOutbox();
+  const telegram = new Telegram(settings, { accounts, queues, sql: storage.sql }, instruments);
+  const outbox: Outbox = {
+    put: (...row) => telegram.outbox.request(...row),
+    resultOf: (ticket, signal) => telegram.outbox.outcomeOf(ticket, signal),
+  };
+  let stages: Stages | undefined;
 
   const host: Host = new Host(
     { settings, accounts, coordination, gate, responders, lanes, overload, outbound, queues, outbox, storage },
@@ -87,7 +96,7 @@ export function wirePipeline(
 
   /** Starts no more handlers, and keeps the sockets open while the running ones end and their sends leave. */
   async function stop(): Promise<void> {
-    const finished = Promise.all([gate.stop(), queues.close()])
+    const finished = Promise.all([gate.stop(), stages?.stopIntake()])
       .then(() => host.close())
       .then(() => routes.idle());
     if (!(await endsWithin(clock, settings.shutdownTimeoutSec * 1000, finished))) {
@@ -95,6 +104,9 @@ export function wirePipeline(
     }
     host.skills.close();
     lanes.abortAll();
+    // A send that is cut off would be repeated after the restart.
+    await endsWithin(clock, LAST_SENDS_MS, Promise.all([stages?.stopOutput(), queues.close()]));
+    await telegram.close();
     sendQueues.close();
     overload.close();
     await onebot.close();
@@ -103,5 +115,18 @@ export function wirePipeline(
     replica.close();
   }
 
-  return { accounts, replica, onebot: { listen, upgrade: onebot.upgrade.bind(onebot) }, routes, queues, host, stop };
+  return {
+    accounts,
+    replica,
+    onebot: { listen, upgrade: onebot.upgrade.bind(onebot) },
+    routes,
+    queues,
+    telegram,
+    host,
+    /** For when every plugin has loaded, or an update would find no handler and count as done. */
+    startStages(preferred?: (bot: AccountId) => boolean): void {
+      stages = startStages(settings.telegramStages, { telegram, host }, preferred);
+    },
+    stop,
+  };
 }

@@ -28,8 +28,10 @@ export function startUnified({ settings, plugins }: Pick<Project, "settings" | "
     onStop(admin.close);
 
     onStop(pipeline.stop);
+    await pipeline.telegram.open();
     for (const plugin of plugins) await pipeline.host.load(plugin);
     const { port } = await pipeline.onebot.listen();
+    pipeline.startStages();
 
     const reporting = startReporting(
       {

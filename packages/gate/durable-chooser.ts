@@ -1,5 +1,5 @@
 import type { Accounts } from "#accounts";
-import { type AccountId, type ChatEvent, isGroup, withoutTopic } from "#chat";
+import { type AccountId, type ChatEvent, type ChatId, isGroup, withoutTopic } from "#chat";
 import { copyKey, type InboxCopy, inboxOf, type Queues, type Unit } from "#queues";
 import type { Instruments } from "#telemetry";
 import type { Clock } from "#time";
@@ -11,6 +11,7 @@ import type { Responders } from "./responders.ts";
 /** A delivery as plain data, which can be stored with an update that is half done. */
 export type Choice = Pick<Delivery<Policy>, "event" | "part" | "named" | "extra">;
 
+type Identified = InboxCopy & { readonly identity: string };
 type PlanFor = (event: ChatEvent) => Policy;
 
 interface Ports {
@@ -19,11 +20,13 @@ interface Ports {
   readonly queues: Queues;
 }
 
-/** Who answers in a group whose copies cannot be matched, and the time of the last event that it took. */
+/** A group's responder, as it is kept across restarts. Where copies cannot be matched, `time` is of its last event. */
 interface Incumbent {
   readonly account: AccountId;
   readonly time: number;
 }
+
+const incumbentOf = (chat: ChatId) => ({ plugin: "@oxherd", name: "incumbent", scope: withoutTopic(chat) });
 
 /** Telegram keeps a bot's copy for a day, and the inbox may hold it a while longer. */
 const REMEMBER_MS = 3 * 86_400_000;
@@ -65,7 +68,7 @@ export class DurableChooser {
 
   /** The first copy to come up has the event handled, by the right account's copy if that is in the inbox by then. */
   async #byIdentity(
-    copy: InboxCopy & { identity: string },
+    copy: Identified,
     addressee: AccountId | undefined,
     planFor: PlanFor,
     unit: Unit,
@@ -75,7 +78,7 @@ export class DurableChooser {
     const [wasAnswered, wasSeen] = await Promise.all([queues.isMarked(answered), queues.isMarked(seen)]);
     if (wasAnswered) return [];
 
-    const chosen = addressee ? await this.#awaitCopy(copy, [addressee]) : await this.#unaddressed(copy, planFor);
+    const chosen = addressee ? await this.#awaitCopy(copy, [addressee]) : await this.#unaddressed(copy, planFor, unit);
     if (chosen) {
       unit.once(answered, REMEMBER_MS);
       return answer(chosen, wasSeen ? "active" : "all", addressee !== undefined);
@@ -85,17 +88,18 @@ export class DurableChooser {
     return [{ event: copy.event, part: "passive", named: false, extra: false }];
   }
 
-  async #unaddressed(copy: InboxCopy & { identity: string }, planFor: PlanFor): Promise<ChatEvent | undefined> {
+  async #unaddressed(copy: Identified, planFor: PlanFor, unit: Unit): Promise<ChatEvent | undefined> {
     const { accounts, responders } = this.#ports;
     const { event } = copy;
     const { chat } = event;
-    const responder = responders.of(chat);
+    const incumbent = ((await unit.read(incumbentOf(chat))) as Incumbent | undefined)?.account;
+    const responder = incumbent && !accounts.silence(incumbent, chat) ? incumbent : responders.of(chat);
     let chosen = responder && (await this.#awaitCopy(copy, [responder]));
-    if (!chosen && this.#canAnswer(event)) {
-      responders.assign(chat, event.account);
-      chosen = event;
-    }
-    if (!chosen || accounts.isAdmin(chosen.account, chat) || !planFor(chosen).admin) return chosen;
+    if (!chosen && this.#canAnswer(event)) chosen = event;
+    if (!chosen) return undefined;
+    responders.assign(chat, chosen.account);
+    if (chosen.account !== incumbent) unit.set(incumbentOf(chat), { account: chosen.account, time: chosen.time });
+    if (accounts.isAdmin(chosen.account, chat) || !planFor(chosen).admin) return chosen;
     const admins = [...accounts.members(chat)].filter(
       (id) => accounts.isAdmin(id, chat) && !accounts.silence(id, chat),
     );
@@ -104,7 +108,7 @@ export class DurableChooser {
   }
 
   /** The copy of one of these accounts, if it is this one, is in the inbox, or comes in time. */
-  async #awaitCopy(copy: InboxCopy & { identity: string }, wanted: AccountId[]): Promise<ChatEvent | undefined> {
+  async #awaitCopy(copy: Identified, wanted: AccountId[]): Promise<ChatEvent | undefined> {
     const { clock } = this.#instruments;
     const { event, identity, receivedAt } = copy;
     if (wanted.includes(event.account) && this.#canAnswer(event)) return event;
@@ -127,7 +131,7 @@ export class DurableChooser {
   async #byIncumbent(event: ChatEvent, unit: Unit): Promise<Choice[]> {
     const { accounts, responders } = this.#ports;
     const { account, chat, time } = event;
-    const key = { plugin: "@oxherd", name: "incumbent", scope: withoutTopic(chat) };
+    const key = incumbentOf(chat);
     const incumbent = (await unit.read(key)) as Incumbent | undefined;
     if (incumbent && incumbent.account !== account) {
       const mayBeHandled = time <= incumbent.time + TIME_SPREAD_SECONDS;

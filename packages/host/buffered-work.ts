@@ -2,16 +2,13 @@ import { type AccountId, type Action, ActionError } from "#chat";
 import { Deferred, type Outgoing, type Sending } from "#outbound";
 import type { Ticket, Unit } from "#queues";
 import type { StateKey } from "#storage";
-import { lazySending, sendAction, type UnitOfWork, usesOutbox, type WorkServices } from "./work.ts";
+import { lazySending, post, type UnitOfWork, usesOutbox, type WorkServices } from "./work.ts";
 
 /** What a handler's calls saw, in order for each kind of call and state key. */
 export type Journal = Record<string, unknown[]>;
 
-interface Posted {
-  readonly account: AccountId;
-  /** None for a send that leaves from memory. */
-  readonly ticket?: Ticket;
-}
+/** False for a send that leaves from memory. */
+type Posted = Ticket | false;
 
 interface Try {
   readonly claimant: string;
@@ -80,8 +77,8 @@ export class BufferedWork implements UnitOfWork {
     if (call.replayed) return lazySending(undefined, () => this.#deliveryOf(call.seen as Posted));
 
     const account = outbound.senderFor(request);
-    const ticket = usesOutbox(account) ? outbox.put(this.unit, account, sendAction(request)) : undefined;
-    const posted: Posted = call.note({ account, ticket }, { account, ticket });
+    const ticket: Posted = usesOutbox(account) && post(outbox, this.unit, account, request);
+    call.note(ticket, undefined);
     const committed = new Deferred<void>();
     let left: Sending | undefined;
     this.#uncommitted.add(committed);
@@ -90,7 +87,7 @@ export class BufferedWork implements UnitOfWork {
       committed.resolve();
       if (!ticket) left = outbound.send(request);
     });
-    return lazySending(undefined, () => committed.promise.then(() => left?.delivered ?? this.#deliveryOf(posted)));
+    return lazySending(undefined, () => committed.promise.then(() => left?.delivered ?? this.#deliveryOf(ticket)));
   }
 
   recall(account: AccountId, action: Action<"recall">): Promise<unknown> {
@@ -147,10 +144,10 @@ export class BufferedWork implements UnitOfWork {
     return await effect();
   }
 
-  async #deliveryOf({ account, ticket }: Posted) {
+  async #deliveryOf(ticket: Posted) {
     if (!ticket)
       throw new ActionError("unknown_outcome", "The message was handed over, and what became of it is lost.");
-    return { account, id: (await this.#services.outbox.resultOf(ticket)).id };
+    return this.#services.outbox.resultOf(ticket);
   }
 }
 

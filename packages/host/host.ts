@@ -141,9 +141,13 @@ export class Host implements Handlers<Plan> {
     }
   }
 
-  /** Starts handling the inbox of durable input. */
-  startProc(): Running {
-    return startProc(this.#hosting, (event) => this.plan(event), this.#busy);
+  help(): HelpEntry[] {
+    return this.#hosting.help();
+  }
+
+  /** Starts handling the inbox. `caughtUp` resolves when `Accounts` knows what came before the update in hand. */
+  startProc(caughtUp: () => Promise<unknown>): Running {
+    return startProc(this.#hosting, (event) => this.plan(event), this.#busy, caughtUp);
   }
 
   #unlessBusy({ event, part, plan: { selected } }: Delivery<Plan>): Plan["selected"] {

@@ -42,16 +42,15 @@ export async function processing(definition, given) {
 
   const sent = [];
   const perform = async (account, { type, id, segments }) => ({
+    account,
     id: `${sent.push(`${account} ${type === "recall" ? `deletes ${id}` : segments.at(-1).text}`)}`,
   });
   for (const account of [A, B, QQ]) {
     accounts.attach(account, { perform: (action) => perform(account, action), pacingOf: () => undefined });
     if (account !== QQ) accounts.apply({ type: "groups", account, chats: [SUPERGROUP, BASIC] });
   }
-  const outbox = {
-    put: (unit, account, action) => unit.request("outbox", [account, action], { line: action.chat }),
-    resultOf: (ticket) => queues.resultOf(ticket),
-  };
+  const put = (unit, account, action) => unit.request("outbox", [account, action], { line: action.chat });
+  const outbox = { put, resultOf: (ticket) => queues.resultOf(ticket) };
   queues.consume("outbox", { concurrency: 16, prefetch: 16 }, ({ payload }) => perform(...payload));
 
   const services = { settings, accounts, coordination, responders, lanes, overload, outbound, storage, queues, outbox };
@@ -59,7 +58,7 @@ export async function processing(definition, given) {
   let plugin;
   const { setup, ...options } = typeof definition === "function" ? { setup: definition } : definition;
   await host.load({ name: "test", ...options, setup: (scope) => setup((plugin = scope)) });
-  host.startProc();
+  host.startProc(async () => {});
 
   async function stop() {
     const closed = queues.close();
@@ -70,12 +69,12 @@ export async function processing(definition, given) {
   }
   onTestFinished(stop);
 
-  async function put(...copies) {
+  async function enqueue(...copies) {
     const unit = queues.unit();
     for (const copy of copies) enqueueCopy(unit, typeof copy === "string" ? copyOf(copy) : copy);
     await queues.commit(unit);
   }
   const settled = () => expect.poll(async () => (await queues.size(INBOX)) + (await queues.size("outbox"))).toBe(0);
-  const hear = (...copies) => put(...copies).then(settled);
-  return { ...instruments, ...services, plugin, sent, put, hear, settled, stop };
+  const hear = (...copies) => enqueue(...copies).then(settled);
+  return { ...instruments, ...services, plugin, sent, put: enqueue, hear, settled, stop };
 }

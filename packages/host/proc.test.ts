@@ -217,14 +217,14 @@ describe("in a group with two bots", () => {
     expect(at.sent).toEqual([`${A} 1`, `${A} 2`, `${A} seen 2`]);
   });
 
-  test("another bot takes over from a silent one, whose copy is ignored even after a restart", async () => {
+  test("another bot takes over from a silent one, and both facts outlast a restart", async () => {
     const settings = { databaseUrl: await postgres.freshDatabase() };
     const before = await processing(setup, settings);
     await before.hear(copy("/say 1", "1", B));
     await before.stop();
     const after = await processing(setup, settings);
-    await after.hear(copy("/say 1", "1", A), copy("/seen", "2", A));
-    expect([before.sent, after.sent]).toEqual([[`${B} 1`], [`${A} seen 1`]]);
+    await after.hear(copy("/say 1", "1", A), ...both("/seen", "2").reverse());
+    expect([before.sent, after.sent]).toEqual([[`${B} 1`], [`${B} seen 1`]]);
   });
 
   test("a bot that is mentioned answers when its copy comes, and the message is seen once", async () => {

@@ -28,7 +28,12 @@ const CONSUMING = {
 };
 
 /** The middle stage of durable input: inbox → the choice of account → dispatch → lanes → one commit. */
-export function startProc(hosting: Hosting, plan: (event: Choice["event"]) => Plan, busy: BusyChats): Running {
+export function startProc(
+  hosting: Hosting,
+  plan: (event: Choice["event"]) => Plan,
+  busy: BusyChats,
+  caughtUp: () => Promise<unknown>,
+): Running {
   const { services, instruments, sharing, record, menus } = hosting;
   const { clock } = instruments;
   const chooser = new DurableChooser(services, instruments);
@@ -62,6 +67,7 @@ export function startProc(hosting: Hosting, plan: (event: Choice["event"]) => Pl
 
   async function process(item: Item<InboxCopy, Progress>): Promise<void> {
     const { id, payload: copy, progress, unit } = item;
+    await caughtUp();
     const planFor = remembering(plan);
     const choices = progress?.choices ?? (await chooser.choose(copy, planFor, unit));
     const earlier = agendas.get(id);

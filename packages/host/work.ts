@@ -1,4 +1,4 @@
-import { type AccountId, type Action, ActionError, type ActionResult, platformOf } from "#chat";
+import { type AccountId, type Action, ActionError, platformOf } from "#chat";
 import { type Delivery, mayGoUnheard, type Outgoing, type Sending } from "#outbound";
 import { type Priority, QueueError, type Ticket, type Unit } from "#queues";
 import type { StateKey } from "#storage";
@@ -32,19 +32,24 @@ export interface Outbox {
   /** Throws an `ActionError` for what could never be sent. */
   put(unit: Unit, account: AccountId, action: Action<"send" | "recall">, options?: OutboxOptions): Ticket;
   /** Rejects with an `ActionError`. */
-  resultOf(ticket: Ticket, signal?: AbortSignal): Promise<ActionResult<"send">>;
+  resultOf(ticket: Ticket, signal?: AbortSignal): Promise<Delivery>;
 }
 
 export type WorkServices = Pick<Services, "storage" | "outbound" | "queues" | "outbox">;
 
 export const usesOutbox = (account: AccountId): boolean => platformOf(account) === "tg";
 
-export const sendAction = ({ chat, segments, panel }: Outgoing): Action<"send"> => ({
-  type: "send",
-  chat,
-  segments,
-  ...(panel && { panel }),
-});
+export function post(
+  outbox: Outbox,
+  unit: Unit,
+  account: AccountId,
+  { chat, segments, panel, from }: Outgoing,
+): Ticket {
+  const action: Action<"send"> = { type: "send", chat, segments, ...(panel && { panel }) };
+  return outbox.put(unit, account, action, {
+    movable: "preferred" in from || !("named" in from || from.candidates),
+  });
+}
 
 /** A send whose delivery is looked into only if somebody asks, as that costs queries. */
 export function lazySending(queued: Promise<void> | undefined, deliver: () => Promise<Delivery>): Sending {
@@ -60,13 +65,10 @@ export function lazySending(queued: Promise<void> | undefined, deliver: () => Pr
 
 /** For input that cannot be replayed: each effect happens as it is asked for. */
 export function immediateWork({ storage, outbound, queues, outbox }: WorkServices): UnitOfWork {
-  function post(account: AccountId, action: Action<"send" | "recall">) {
+  async function stage(fill: (unit: Unit) => void): Promise<void> {
     const unit = queues.unit();
-    const ticket = outbox.put(unit, account, action);
-    const queued = queues.commit(unit).catch((error) => {
-      throw error instanceof QueueError ? new ActionError("queue_full", error.message) : error;
-    });
-    return { queued, done: () => queued.then(() => outbox.resultOf(ticket)) };
+    fill(unit);
+    await queues.commit(unit);
   }
 
   return {
@@ -74,16 +76,17 @@ export function immediateWork({ storage, outbound, queues, outbox }: WorkService
     update: (key, change) => storage.state.update(key, change),
     send(request) {
       if (typeof request.chat !== "string" || platformOf(request.chat) !== "tg") return outbound.send(request);
-      const account = outbound.senderFor(request);
-      const { queued, done } = post(account, sendAction(request));
-      return lazySending(queued, async () => ({ account, id: (await done()).id }));
+      const unit = queues.unit();
+      const ticket = post(outbox, unit, outbound.senderFor(request), request);
+      const queued = queues.commit(unit).catch((error) => {
+        throw error instanceof QueueError ? new ActionError("queue_full", error.message) : error;
+      });
+      return lazySending(queued, () => queued.then(() => outbox.resultOf(ticket)));
     },
     recall: (account, action) =>
-      usesOutbox(account) ? post(account, action).queued : outbound.perform<"recall">(account, action),
-    async stage(fill) {
-      const unit = queues.unit();
-      fill(unit);
-      await queues.commit(unit);
-    },
+      usesOutbox(account)
+        ? stage((unit) => outbox.put(unit, account, action))
+        : outbound.perform<"recall">(account, action),
+    stage,
   };
 }

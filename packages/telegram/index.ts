@@ -1,3 +1,3 @@
 export type { Outbox, OutboxOptions } from "./outbox.ts";
-export { type TelegramSettings, telegramSecrets, telegramSettings } from "./settings.ts";
+export { botsIn, type TelegramSettings, telegramSecrets, telegramSettings } from "./settings.ts";
 export { Telegram } from "./telegram.ts";

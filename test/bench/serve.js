@@ -13,6 +13,8 @@ const { values } = parseArgs({
     data: { type: "string", default: ".data/bench" },
     token: { type: "string", default: "" },
     workers: { type: "string" },
+    "telegram-api": { type: "string", default: "" },
+    "telegram-token": { type: "string", default: "" },
   },
 });
 
@@ -23,6 +25,8 @@ Object.assign(process.env, {
   OXHERD_DATA_DIR: resolve(values.data),
   OXHERD_ONEBOT_TOKEN: values.token,
   OXHERD_ADMIN_TOKEN: values.token,
+  OXHERD_TELEGRAM_API_ROOT: values["telegram-api"],
+  OXHERD_TELEGRAM_TOKENS: values["telegram-token"],
 });
 
 function announce({ adminPort }, workers) {

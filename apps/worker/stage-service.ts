@@ -1,0 +1,45 @@
+import { serveAdmin } from "#admin";
+import type { Project } from "#config";
+import { localCoordination } from "#coordination";
+import { openStorage } from "#storage";
+import type { Instruments } from "#telemetry";
+import { wirePipeline } from "./pipeline.ts";
+import { startUp } from "./startup.ts";
+
+/** Only the stages in `telegramStages`, with no OneBot listener. Postgres is all that it shares with other processes. */
+export function startStageService(
+  { settings, plugins }: Pick<Project, "settings" | "plugins">,
+  instruments: Instruments,
+) {
+  return startUp(async (onStop) => {
+    const { databaseUrl, telegramStages, adminHost, adminPort = 0, adminToken } = settings;
+    if (!databaseUrl) throw new Error("Stages that run apart share one Postgres. Set OXHERD_DATABASE_URL.");
+    const storage = await openStorage(settings, instruments);
+    onStop(() => storage.close());
+
+    let ready = false;
+    const listener = { host: adminHost, port: adminPort, token: adminToken };
+    const admin = await serveAdmin(listener, { isReady: () => ready }, instruments);
+    onStop(admin.close);
+
+    const coordination = localCoordination(instruments.clock);
+    const pipeline = wirePipeline(settings, { storage, coordination }, instruments);
+    onStop(pipeline.stop);
+    if (pipeline.telegram.bots.size === 0) throw new Error("There is no Telegram bot. Set OXHERD_TELEGRAM_TOKENS.");
+    await pipeline.telegram.open();
+
+    // Input needs plugins only to learn their commands, and Output not at all.
+    const handles = telegramStages.includes("proc");
+    if (handles || telegramStages.includes("input")) for (const plugin of plugins) await pipeline.host.load(plugin);
+    pipeline.host.skills.check();
+    pipeline.startStages();
+    if (!handles) await pipeline.host.close();
+    else if (settings.jobsInWorkers) pipeline.host.jobs.start();
+
+    ready = true;
+    onStop(() => {
+      ready = false;
+    });
+    return { adminPort: admin.port };
+  });
+}
