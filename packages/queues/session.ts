@@ -25,6 +25,7 @@ const CENSUS = "select id, revision from oxherd.lease_owners join oxherd.live_ow
 export async function openSession(sql: Sql, wakeups: Wakeups): Promise<Session> {
   if (sql.embedded) return { owner: 0, query: sql.query, census: async () => new Map(), close() {} };
 
+  checkRoom(sql);
   const connection = await sql.hold({ statementMs: ANSWER_MS, idleMs: 86_400_000 });
   try {
     connection.onNotification((payload) => wakeups.hear(payload));
@@ -35,6 +36,7 @@ export async function openSession(sql: Sql, wakeups: Wakeups): Promise<Session> 
       owner: rows[0].id,
       query: (query) => connection.query(query),
       async census() {
+        checkRoom(sql);
         const { rows } = await connection.query({ name: "oxherd_census", text: CENSUS });
         return new Map(rows.map(({ id, revision }) => [id, revision]));
       },
@@ -44,4 +46,11 @@ export async function openSession(sql: Sql, wakeups: Wakeups): Promise<Session> 
     connection.discard();
     throw error;
   }
+}
+
+function checkRoom(sql: Sql): void {
+  if (sql.size() > 1) return;
+  throw new Error(
+    "Queues need a pool of two connections. Raise OXHERD_PG_POOL_SIZE, or a cluster's OXHERD_PG_POOL_BUDGET.",
+  );
 }

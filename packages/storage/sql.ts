@@ -5,6 +5,8 @@ import type { Lease, LeaseLimits } from "./lease.ts";
 export interface Sql {
   /** Then this process is the database's only client, and has one connection. */
   readonly embedded: boolean;
+  /** The pool's size now. */
+  size(): number;
   query(query: pg.QueryConfig): Promise<pg.QueryResult>;
   /** A connection that counts against the budget until it is discarded. */
   hold(limits: LeaseLimits): Promise<Lease>;

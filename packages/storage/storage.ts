@@ -64,6 +64,7 @@ export async function storageOn(
     budget: pool.budget,
     sql: {
       embedded: !settings.databaseUrl,
+      size: () => pool.budget.size,
       query: (query) => pool.query(query),
       hold: (limits) => pool.connect(limits),
     },
