@@ -27,6 +27,7 @@ export function startJobs(
     const pipeline = wirePipeline(settings, await joinFleet(settings, instruments, onStop), instruments);
     onStop(pipeline.stop);
     await pipeline.replica.sync();
+    await pipeline.telegram.open();
     for (const plugin of plugins) await pipeline.host.load(plugin);
     pipeline.host.skills.check();
     pipeline.host.jobs.start();

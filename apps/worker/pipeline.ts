@@ -8,7 +8,7 @@ import { startCourier } from "#jobs";
 import { Lanes, Overload } from "#lanes";
 import { OneBotServer } from "#onebot";
 import { Outbound, Routes, SendQueues } from "#outbound";
-import { Queues } from "#queues";
+import { Queues, type Running } from "#queues";
 import type { Storage } from "#storage";
 import { Telegram } from "#telegram";
 import type { Instruments } from "#telemetry";
@@ -65,6 +65,7 @@ export function wirePipeline(
     resultOf: (ticket, signal) => telegram.outbox.outcomeOf(ticket, signal),
   };
   let stages: Stages | undefined;
+  let courier: Running | undefined;
 
   const host: Host = new Host(
     { settings, accounts, coordination, gate, responders, lanes, overload, outbound, queues, outbox, storage },
@@ -90,13 +91,13 @@ export function wirePipeline(
     else if (settings.databaseUrl) log.info("Jobs and broadcasts wait for `oxherd jobs` to run them");
     else
       throw new Error("With OXHERD_JOBS_IN_WORKERS off, `oxherd jobs` must share a Postgres. Set OXHERD_DATABASE_URL.");
-    startCourier(settings, { queues, accounts, outbound }, instruments);
+    courier = startCourier(settings, { queues, accounts, outbound }, instruments);
     return onebot.listen();
   }
 
   /** Starts no more handlers, and keeps the sockets open while the running ones end and their sends leave. */
   async function stop(): Promise<void> {
-    const finished = Promise.all([gate.stop(), stages?.stopIntake()])
+    const finished = Promise.all([gate.stop(), stages?.stopIntake(), host.jobs.stop(), courier?.stop()])
       .then(() => host.close())
       .then(() => routes.idle());
     if (!(await endsWithin(clock, settings.shutdownTimeoutSec * 1000, finished))) {

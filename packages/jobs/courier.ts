@@ -1,7 +1,7 @@
 import type { Accounts } from "#accounts";
 import { ActionError, type ActionErrorCode, platformOf } from "#chat";
 import type { Outgoing, Sending } from "#outbound";
-import { GiveUp, type Queues, RetryLater } from "#queues";
+import { GiveUp, type Queues, RetryLater, type Running } from "#queues";
 import type { Instruments } from "#telemetry";
 import { type Letter, type LetterOutcome, POST } from "./post.ts";
 import type { JobSettings } from "./settings.ts";
@@ -25,8 +25,8 @@ const UNSENT: ReadonlySet<ActionErrorCode> = new Set([
 const CONCURRENCY = 64;
 const RETRY_MS = { least: 250, most: 15_000 };
 
-/** Takes jobs' messages to the QQ accounts, each chat's in order. One worker at a time does so, until its queues close. */
-export function startCourier(settings: JobSettings, ports: CourierPorts, instruments: Instruments): void {
+/** Takes jobs' messages to the QQ accounts, each chat's in order. One worker at a time does so. */
+export function startCourier(settings: JobSettings, ports: CourierPorts, instruments: Instruments): Running {
   const { accounts } = ports;
   const { clock, metrics } = instruments;
   const isDark = () => !accounts.online().some((account) => platformOf(account) === "qq");
@@ -34,7 +34,7 @@ export function startCourier(settings: JobSettings, ports: CourierPorts, instrum
   /** When the first QQ account came online, and when any last came or went. */
   let dawnAt = clock.wall();
   let changedAt = dawnAt;
-  accounts.onChange(({ type, account }) => {
+  const stopWatching = accounts.onChange(({ type, account }) => {
     if (type !== "presence" || platformOf(account) !== "qq") return;
     changedAt = clock.wall();
     if (wasDark) dawnAt = changedAt;
@@ -67,5 +67,7 @@ export function startCourier(settings: JobSettings, ports: CourierPorts, instrum
     }
   }
 
-  ports.queues.consume<Letter>(POST, { concurrency: CONCURRENCY }, ({ payload }) => carry(payload));
+  const options = { concurrency: CONCURRENCY, preferred: () => !wasDark };
+  const running = ports.queues.consume<Letter>(POST, options, ({ payload }) => carry(payload));
+  return { stop: () => running.stop().finally(stopWatching) };
 }

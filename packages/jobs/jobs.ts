@@ -10,10 +10,7 @@ import { type JobDefinition, supervise } from "./supervise.ts";
 
 const LONGEST_BACKOFF_MS = 3_600_000;
 
-/**
- * The jobs that this process knows how to run, until its queues close. A queue that no process has declared keeps its
- * rows until one does.
- */
+/** The jobs that this process knows how to run. A queue that no process has declared keeps its rows until one does. */
 export class Jobs {
   readonly #workshop: Workshop;
   readonly #declared = new Map<string, { readonly definition: JobDefinition; running?: Running }>();
@@ -46,6 +43,12 @@ export class Jobs {
   start(): void {
     this.#started = true;
     for (const entry of this.#declared.values()) entry.running = this.#consume(entry.definition);
+  }
+
+  /** Aborts the running jobs' signals, and gives them a moment. What has not ended is taken up again. */
+  async stop(): Promise<void> {
+    this.#started = false;
+    await Promise.all(Array.from(this.#declared.values(), ({ running }) => running?.stop()));
   }
 
   #consume(definition: JobDefinition): Running {
