@@ -41,7 +41,7 @@ export function startJobs(
 }
 
 /** The database is enough to run jobs and send. NATS adds the QQ accounts, the fleet's claims and its pool budget. */
-async function joinFleet(settings: Settings, instruments: Instruments, onStop: (step: () => unknown) => void) {
+export async function joinFleet(settings: Settings, instruments: Instruments, onStop: (step: () => unknown) => void) {
   const me = { role: "jobs", name: `${hostname()}-${process.pid}` } as const;
   const cluster = settings.natsUrl ? await joinCluster(settings, me, instruments) : undefined;
   onStop(() => cluster?.leave());

@@ -1,12 +1,11 @@
 import { serveAdmin } from "#admin";
 import type { Project } from "#config";
-import { localCoordination } from "#coordination";
-import { openStorage } from "#storage";
 import type { Instruments } from "#telemetry";
+import { joinFleet } from "./jobs.ts";
 import { wirePipeline } from "./pipeline.ts";
 import { startUp } from "./startup.ts";
 
-/** Only the stages in `telegramStages`, with no OneBot listener. Postgres is all that it shares with other processes. */
+/** Only the stages in `telegramStages`, with no OneBot listener. It needs only Postgres. */
 export function startStageService(
   { settings, plugins }: Pick<Project, "settings" | "plugins">,
   instruments: Instruments,
@@ -14,18 +13,16 @@ export function startStageService(
   return startUp(async (onStop) => {
     const { databaseUrl, telegramStages, adminHost, adminPort = 0, adminToken } = settings;
     if (!databaseUrl) throw new Error("Stages that run apart share one Postgres. Set OXHERD_DATABASE_URL.");
-    const storage = await openStorage(settings, instruments);
-    onStop(() => storage.close());
 
     let ready = false;
     const listener = { host: adminHost, port: adminPort, token: adminToken };
     const admin = await serveAdmin(listener, { isReady: () => ready }, instruments);
     onStop(admin.close);
 
-    const coordination = localCoordination(instruments.clock);
-    const pipeline = wirePipeline(settings, { storage, coordination }, instruments);
+    const pipeline = wirePipeline(settings, await joinFleet(settings, instruments, onStop), instruments);
     onStop(pipeline.stop);
     if (pipeline.telegram.bots.size === 0) throw new Error("There is no Telegram bot. Set OXHERD_TELEGRAM_TOKENS.");
+    await pipeline.replica.sync();
     await pipeline.telegram.open();
 
     // Input needs plugins only to learn their commands, and Output not at all.
