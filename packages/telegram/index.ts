@@ -1,3 +1,2 @@
-export type { Outbox, OutboxOptions } from "./outbox.ts";
-export { botsIn, type TelegramSettings, telegramSecrets, telegramSettings } from "./settings.ts";
+export { botsIn, telegramSecrets, telegramSettings } from "./settings.ts";
 export { Telegram } from "./telegram.ts";

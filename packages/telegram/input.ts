@@ -136,7 +136,7 @@ export class Input {
     return Math.max(CONFLICT_MS, backoffMs);
   }
 
-  /** Follows plugins that load later, by the end of the next poll. Never rejects. */
+  /** Does nothing if this menu has been published. Never rejects, as the next poll tries again. */
   async #publishCommands(): Promise<void> {
     const commands = this.#shared.help && commandMenu(this.#shared.help());
     const menu = JSON.stringify(commands);
