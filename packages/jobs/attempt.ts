@@ -135,7 +135,10 @@ export class Attempt {
     await this.#progress?.close();
     this.#item.unit.clear();
     await this.#item.checkpoint({ saved: this.#saved });
-    if (forGood && this.#progress?.used) await this.#showNow(toSegments(this.say("oxherd-job-failed")), "message");
+    if (!forGood || !this.#progress?.used) return;
+    await this.#showNow(toSegments(this.say("oxherd-job-failed")), "message").catch((err) =>
+      this.#workshop.log.warn({ err }, "A chat was not told that its job has failed"),
+    );
   }
 
   async #showNow(segments: Segment[], kind: Kind): Promise<Posted> {
