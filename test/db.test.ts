@@ -98,7 +98,7 @@ beforeAll(async () => {
 afterAll(() => postgres?.destroy());
 
 test("exports the embedded database from another process while it is being written", LONG, async () => {
-  const storage = await openForTest({ dataDir, pgAcquireTimeoutSec: 0.5 });
+  const storage = await openForTest({ dataDir });
   const db = await storage.pluginDatabase("shop", migrationsOf(SHOP));
   expect(existsSync(join(dataDir, "snapshots"))).toBe(false);
   await db.execute(sql`

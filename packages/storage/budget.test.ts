@@ -56,3 +56,14 @@ test("a pool of one is pressed by waiting, not by use", async () => {
   budget.close();
   await expect(waiting).rejects.toMatchObject({ code: "storage_unavailable" });
 });
+
+test("no wait times out while Oxherd has the database to itself", async () => {
+  const { budget, clock } = budgetOf(1);
+  const alone = budget.alone(() => new Promise((resolve) => clock.after(60_000, resolve)));
+  const [first, second] = [budget.acquire(), budget.acquire().catch((error) => error)];
+  await clock.advance(0);
+  await clock.advance(60_000);
+  await Promise.all([alone, first]);
+  await clock.advance(5000);
+  expect(await second).toMatchObject({ code: "storage_busy" });
+});

@@ -40,7 +40,8 @@ export async function writeArchive(file: string, entries: AsyncIterable<Entry>, 
   const draft = `${file}.${process.pid}.partial`;
   try {
     const output = createWriteStream(draft, { mode: 0o600, flush: true });
-    await pipeline(Readable.from(lines(), { objectMode: false }), createGzip(), output, { signal });
+    // Stored files are most of a large database, and a higher level is slow on them for little gain.
+    await pipeline(Readable.from(lines(), { objectMode: false }), createGzip({ level: 1 }), output, { signal });
     await renameDurably(draft, file);
   } finally {
     await rm(draft, { force: true });
