@@ -17,7 +17,7 @@ function folderOf(files) {
 
 const catalogOf = (files) => new Catalog(pathToFileURL(folderOf(files)), builtIn());
 
-test.each(["packages/i18n/locales", "packages/plugins/locales"])(
+test.each(["packages/i18n/locales", "packages/plugins/locales", "examples/todo/locales"])(
   "%s has the same messages and variables in English, Chinese and Russian",
   (folder) => {
     const [en, zh, ru] = ["en", "zh", "ru"].map((language) => {

@@ -1,4 +1,4 @@
-export type { ApplicationOptions, Fields, FormDefinition, FormResult, Menu, MenuDefinition, Step } from "./api.ts";
+export type { ApplicationOptions, Fields, FormDefinition, FormResult, Menu, MenuDefinition } from "./api.ts";
 export { RUNTIME } from "./built-in.ts";
 export { type MenuOwner, Menus } from "./menus.ts";
 export type { Visit } from "./ports.ts";
