@@ -19,7 +19,6 @@ export class Attempt implements Waiter {
   rank = 0;
   order = 0;
   place = -1;
-  patience = 0;
   readonly queuedAt: number;
   startedAt: number | undefined;
   endedAt = 0;

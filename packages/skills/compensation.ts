@@ -8,13 +8,15 @@ import type { Step } from "./step.ts";
 export async function compensate(finished: readonly Step[]): Promise<void> {
   for (const step of finished.toReversed()) {
     try {
-      // Forgotten first: after a crash in between, doing it again is safer than trusting a result that was undone.
-      if (step.key !== undefined) await step.run.engine.idempotency.forget(step.key);
       await undo(step);
       step.span.undo = "done";
+      // Only now: while its effect stands, so must the result that keeps it from being done twice.
+      if (step.key !== undefined) await step.run.engine.idempotency.forget(step.key);
     } catch (err) {
-      step.span.undo = "failed";
-      step.skill.log.error({ err }, "A skill could not be undone");
+      step.span.undo ??= "failed";
+      const problem =
+        step.span.undo === "done" ? "An undone skill's result is still stored" : "A skill could not be undone";
+      step.skill.log.error({ err }, problem);
     }
   }
 }

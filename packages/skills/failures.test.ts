@@ -165,6 +165,11 @@ test("metrics tell each skill's outcomes, time and wait", async () => {
   expect((await metrics.registry.metrics()).split("\n")).toEqual(
     expect.arrayContaining([
       'oxherd_skill_outcomes_total{skill="it",outcome="done"} 2',
+      "# TYPE oxherd_skill_seconds histogram",
+      'oxherd_skill_wait_seconds_bucket{le="0.5",skill="it"} 1',
+      'oxherd_skill_wait_seconds_bucket{le="1",skill="it"} 2',
+      'oxherd_skill_wait_seconds_bucket{le="+Inf",skill="it"} 2',
+      'oxherd_skill_seconds_count{skill="it"} 2',
       'oxherd_skill_seconds_sum{skill="it"} 2',
       'oxherd_skill_wait_seconds_sum{skill="it"} 1',
       'oxherd_skill_runs_total{outcome="done"} 2',

@@ -97,6 +97,12 @@ test("a job that is tried again skips what finished, but not what was undone", a
   expect(started.toSorted()).toEqual(["end", "end", "kept", "undone", "undone"]);
 });
 
+test("a result stays when its undo fails", async () => {
+  const { it, skill, finish } = worker({ undo: fail });
+  await finish(skill("end", { needs: { it }, run: fail }), "k", {}, 100);
+  expect(outcomesOf(await finish(it, "k"))).toEqual({ it: "reused" });
+});
+
 test("a run does not undo a result that it only reused", async () => {
   const undo = vi.fn();
   const { it, skill, finish } = worker({ undo });

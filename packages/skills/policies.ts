@@ -15,54 +15,79 @@ export interface Demand {
   };
 }
 
-/** What a policy remembers about one chat, for as long as the chat has skills waiting. */
-export interface Memory {
-  lastRanks?: Map<string, number>;
+interface Waiting {
+  readonly demand: Demand;
+  readonly rank: number;
 }
 
-/**
- * Says when each skill falls due, on a scale of time of its own. Ranks are fixed while `now` moves on, so a skill
- * gains on every newcomer as it ages, with nothing to recompute.
- */
+/** What a policy remembers about a chat, for as long as the chat has skills waiting. */
+export interface Memory {
+  /** Its last turn, on the policy's own scale of time. */
+  servedAt: number | undefined;
+  rounds: Rounds | undefined;
+}
+
+/** Lower ranks go first. They never change, so a skill gains on newcomers as it ages, with nothing to recompute. */
 export interface Policy {
-  now(): number;
-  /** How long it can be put off. */
-  patience(demand: Demand): number;
-  rank(demand: Demand, patience: number, chat: Memory): number;
-  served?(rank: number): void;
+  /** Among the skills of its chat. */
+  rankSkill(demand: Demand, chat: Memory): number;
+  /** Among chats, by the first of its skills. */
+  rankChat(first: Waiting, chat: Memory): number;
+  /** Whether a chat uses its turn in the lane itself, rather than lend it to the first of all chats. */
+  keepsTurn(first: Waiting): boolean;
+  served(first: Waiting, chat: Memory): void;
 }
 
 /** A run of weight 1 should end within this many times its usual time. */
 const STRETCH = 10;
 
-/** Least slack first: a skill falls due at the last moment that lets its run end in good time. */
+/** How long after its run's start a skill can begin, for the run still to end in good time. */
+const slackOf = ({ weight, remainingMs, run }: Demand) =>
+  Math.min((STRETCH * run.usualMs) / weight, (run.deadlineAt - run.startedAt) / 2) - remainingMs;
+
+/** Least slack first. A skill that has none left gives way to nobody. */
 const priority = (clock: Clock): Policy => ({
-  now: () => clock.now(),
-  patience: ({ weight, remainingMs, run }) =>
-    Math.min((STRETCH * run.usualMs) / weight, (run.deadlineAt - run.startedAt) / 2) - remainingMs,
-  rank: ({ run }, patience) => run.startedAt + patience,
+  rankSkill: (demand) => demand.run.startedAt + slackOf(demand),
+  // Against other chats, a backlog is only as old as the chat's last turn.
+  rankChat: ({ rank, demand }, { servedAt = -Infinity }) => Math.max(rank, servedAt + slackOf(demand)),
+  keepsTurn: ({ rank }) => rank <= clock.now(),
+  served(_, chat) {
+    chat.servedAt = clock.now();
+  },
 });
 
-/** Time is counted in rounds, and in each a skill has as many turns as its weight. */
+/** One chat's rounds, and the round of each skill's last arrival. */
+interface Rounds {
+  now: number;
+  readonly last: Map<string, number>;
+}
+
+/** In each round, a chat has as many turns as its first skill's weight, and so has each skill within its chat. */
 function roundRobin(): Policy {
   let round = 0;
+  const rankChat: Policy["rankChat"] = ({ demand }, chat) => {
+    chat.servedAt ??= round;
+    return chat.servedAt + 1 / demand.weight;
+  };
   return {
-    now: () => round,
-    patience: ({ weight }) => 1 / weight,
-    rank({ name }, patience, chat) {
-      chat.lastRanks ??= new Map();
-      const rank = Math.max(round, chat.lastRanks.get(name) ?? 0) + patience;
-      chat.lastRanks.set(name, rank);
+    rankSkill({ name, weight }, chat) {
+      chat.rounds ??= { now: 0, last: new Map() };
+      const rank = Math.max(chat.rounds.now, chat.rounds.last.get(name) ?? 0) + 1 / weight;
+      chat.rounds.last.set(name, rank);
       return rank;
     },
-    served(rank) {
-      round = Math.max(round, rank);
+    rankChat,
+    keepsTurn: () => false,
+    served(first, chat) {
+      round = Math.max(round, rankChat(first, chat));
+      chat.servedAt = round;
+      if (chat.rounds) chat.rounds.now = first.rank;
     },
   };
 }
 
-/** Everything is due at once, which leaves the order of arrival. */
-const fifo = (): Policy => ({ now: () => 0, patience: () => 0, rank: () => 0 });
+/** All rank alike, which leaves the order of arrival within a chat, and the lane's turns between chats. */
+const fifo = (): Policy => ({ rankSkill: () => 0, rankChat: () => 0, keepsTurn: () => true, served() {} });
 
 export const POLICIES: Record<SkillSettings["skillPolicy"], (clock: Clock) => Policy> = {
   priority,

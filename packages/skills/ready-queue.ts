@@ -11,7 +11,6 @@ export interface Waiter extends Ranked {
   readonly chat: string;
   readonly demand: Demand;
   readonly timeoutMs: number;
-  patience: number;
   start(slot: Slot): unknown;
   end(outcome: Outcome): void;
 }
@@ -20,8 +19,8 @@ export interface Waiter extends Ranked {
 class Line implements Ranked, Memory {
   readonly chat: string;
   readonly waiters = new Heap<Waiter>();
-  lastRanks?: Map<string, number>;
-  servedAt = -Infinity;
+  servedAt: Memory["servedAt"];
+  rounds: Memory["rounds"];
   rank = 0;
   order = 0;
   place = -1;
@@ -72,7 +71,7 @@ class Ticket implements Task {
 
 /**
  * Orders the skills that are ready for one lane. A chat has one ticket in the lane however many skills it has waiting,
- * so they cannot crowd out handlers or other chats. Its turn goes to its own first skill if that is due, and otherwise
+ * so they cannot crowd out handlers or other chats. The policy says whether its turn goes to its own first skill or
  * to the most pressing of any chat.
  */
 export class ReadyQueue {
@@ -94,8 +93,7 @@ export class ReadyQueue {
   add(waiter: Waiter): void {
     const known = this.#lines.get(waiter.chat);
     const line = known ?? new Line(waiter.chat);
-    waiter.patience = this.#policy.patience(waiter.demand);
-    waiter.rank = this.#policy.rank(waiter.demand, waiter.patience, line);
+    waiter.rank = this.#policy.rankSkill(waiter.demand, line);
     waiter.order = this.#arrivals++;
     line.waiters.put(waiter);
     this.#rank(line);
@@ -119,12 +117,12 @@ export class ReadyQueue {
 
   /** Spends the ticket of `own`, and gets it another if it still has skills waiting. */
   take(own: Line, mayLend: boolean): Waiter | undefined {
-    const keeps = !mayLend || (own.waiters.first?.rank ?? Infinity) <= this.#policy.now();
+    const { first } = own.waiters;
+    const keeps = !mayLend || (first && this.#policy.keepsTurn(first));
     const line = keeps ? own : (this.#pressing.first ?? own);
     const waiter = line.waiters.first;
     if (waiter) {
-      this.#policy.served?.(line.rank);
-      line.servedAt = this.#policy.now();
+      this.#policy.served(waiter, line);
       this.remove(waiter);
     }
     if (own.waiters.first) this.#slots.submit(new Ticket(this.#lane, own, this));
@@ -138,8 +136,7 @@ export class ReadyQueue {
       this.#pressing.remove(line);
       return;
     }
-    // Against other chats, a backlog is only as old as the chat's last turn.
-    line.rank = Math.max(first.rank, line.servedAt + first.patience);
+    line.rank = this.#policy.rankChat(first, line);
     line.order = first.order;
     this.#pressing.put(line);
   }

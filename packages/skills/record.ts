@@ -1,42 +1,44 @@
-import { Counter, Histogram } from "prom-client";
+import { Counter } from "prom-client";
 import { type Instruments, type Tally, throttle } from "#telemetry";
 import { BREAKER_STATES } from "./breaker.ts";
+import { Durations, expose } from "./durations.ts";
 import type { Catalog } from "./graph.ts";
 import type { Published } from "./published.ts";
 import { RecentTraces, type SkillOutcome, type Span, type Trace } from "./trace.ts";
 
-// Further than the runtime's other durations, as a model can take a minute.
-const SECONDS_BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120];
+class Figures {
+  readonly outcomes: Partial<Record<SkillOutcome, number>> = {};
+  readonly runs = new Durations();
+  readonly waits = new Durations();
+}
 
 /** Counts, logs and remembers what becomes of skills. */
 export class SkillRecord {
   readonly traces = new RecentTraces();
   readonly #instruments: Instruments;
-  readonly #outcomes = new Map<string, Partial<Record<SkillOutcome, number>>>();
+  readonly #figures = new Map<string, Figures>();
   readonly #runs: (outcome: Trace["outcome"]) => Tally;
-  readonly #durations: Histogram;
-  readonly #waits: Histogram;
   readonly #mayLog: (key: string) => boolean;
 
   constructor(catalog: Catalog, instruments: Instruments) {
     const { clock, metrics } = instruments;
-    const registers = [metrics.registry];
-    const bySkill = { labelNames: ["skill"], buckets: SECONDS_BUCKETS, registers };
-    const outcomes = this.#outcomes;
+    const figures = this.#figures;
     this.#instruments = instruments;
     this.#mayLog = throttle(clock, 1000);
     this.#runs = metrics.counterBy("skill_runs_total", "Runs of a graph of skills", "outcome");
-    this.#durations = new Histogram({ name: "oxherd_skill_seconds", help: "A skill's time in its lane", ...bySkill });
-    this.#waits = new Histogram({ name: "oxherd_skill_wait_seconds", help: "A skill's wait for slots", ...bySkill });
+    const series = (key: "runs" | "waits") => () =>
+      [...figures].map(([skill, own]): [string, Durations] => [skill, own[key]]);
+    expose(metrics.registry, "oxherd_skill_seconds", "A skill's time in its lane", series("runs"));
+    expose(metrics.registry, "oxherd_skill_wait_seconds", "A skill's wait for slots", series("waits"));
     new Counter({
       name: "oxherd_skill_outcomes_total",
       help: "How each skill's part in a run ended",
       labelNames: ["skill", "outcome"],
-      registers,
+      registers: [metrics.registry],
       collect() {
         this.reset();
-        for (const [skill, counts] of outcomes) {
-          for (const [outcome, count] of Object.entries(counts)) this.inc({ skill, outcome }, count);
+        for (const [skill, { outcomes }] of figures) {
+          for (const [outcome, count] of Object.entries(outcomes)) this.inc({ skill, outcome }, count);
         }
       },
     });
@@ -48,14 +50,14 @@ export class SkillRecord {
   }
 
   skillEnded({ skill, outcome, tries, runMs, waitMs }: Span): void {
-    let counts = this.#outcomes.get(skill);
-    if (!counts) {
-      counts = {};
-      this.#outcomes.set(skill, counts);
+    let figures = this.#figures.get(skill);
+    if (!figures) {
+      figures = new Figures();
+      this.#figures.set(skill, figures);
     }
-    counts[outcome] = (counts[outcome] ?? 0) + 1;
-    if (tries > 0) this.#durations.observe({ skill }, runMs / 1000);
-    if (tries > 0 || waitMs > 0) this.#waits.observe({ skill }, waitMs / 1000);
+    figures.outcomes[outcome] = (figures.outcomes[outcome] ?? 0) + 1;
+    if (tries > 0) figures.runs.observe(runMs);
+    if (tries > 0 || waitMs > 0) figures.waits.observe(waitMs);
   }
 
   runEnded(trace: Trace): void {
@@ -73,8 +75,6 @@ export class SkillRecord {
   }
 
   forget({ name }: Published): void {
-    this.#outcomes.delete(name);
-    this.#durations.remove(name);
-    this.#waits.remove(name);
+    this.#figures.delete(name);
   }
 }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { LANES, type Lane } from "#lanes";
 import type { Cancel, Clock } from "#time";
 import type { RunOptions, Skill } from "./api.ts";
@@ -112,8 +113,8 @@ export class Run {
       this.handleEvent();
       return;
     }
-    caller.signal?.addEventListener("abort", this);
-    options.signal?.addEventListener("abort", this);
+    this.#obey(caller.signal);
+    this.#obey(options.signal);
     const ms = this.deadlineAt - this.startedAt;
     this.#cancelDeadline = this.engine.clock.after(ms, () =>
       this.cut("deadline", `missed its deadline of ${Math.round(ms)} ms.`),
@@ -175,6 +176,13 @@ export class Run {
   /** Acts on what has changed, unless that is already under way. */
   advance(now: number): void {
     if (!this.#advancing) this.#advance(now);
+  }
+
+  #obey(signal: AbortSignal | undefined): void {
+    if (!signal) return;
+    // Any number of runs may share a signal, and each stops listening as it ends.
+    setMaxListeners(0, signal);
+    signal.addEventListener("abort", this);
   }
 
   #advance(now: number): void {

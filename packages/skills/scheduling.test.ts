@@ -26,6 +26,20 @@ describe("order", () => {
     expect(started.join("")).toBe(order);
   });
 
+  test.each([false, true])(
+    "round-robin shares the starts by weight for as long as work comes (chats: %s)",
+    async (apart) => {
+      const { skills, skill, clock, started } = queueing("round-robin");
+      for (const [name, weight] of Object.entries({ a: 1, b: 1, c: 1, heavy: 5 })) {
+        const handle = skill(name, { ms: 1, weight });
+        const again = () => skills.run(handle, 0, undefined, { chat: apart ? name : "one" }).then(again);
+        for (let i = 0; i < 3; i++) again();
+      }
+      await clock.advance(410);
+      expect(started.filter((name) => name === "heavy").length / started.length).toBeCloseTo(5 / 8, 1);
+    },
+  );
+
   test("weight counts across chats, and passes to what a skill needs, by its edges", async () => {
     const { skill, start, clock, started } = queueing("priority");
     const needs = { minor: { skill: skill("minor"), weight: 0.01 }, major: skill("major") };

@@ -33,7 +33,7 @@ export interface StandaloneSkills extends SkillPublisher {
   traces(): Trace[];
   /** In Prometheus's text format. */
   metrics(): Promise<string>;
-  /** Stops every run at once, undoing nothing. */
+  /** Stops every run at once, without waiting for anything to be undone. */
   close(): void;
 }
 
