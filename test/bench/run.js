@@ -1,6 +1,8 @@
 // `npm run bench -- [suite] [options]`; `--help` lists them.
 import { program } from "commander";
 import { messages } from "./messages/suite.js";
+import { skills } from "./skills/suite.js";
 
 program.name("npm run bench --").addCommand(messages, { isDefault: true });
+program.addCommand(skills);
 await program.parseAsync().catch((error) => program.error(error.message));
