@@ -1,4 +1,4 @@
-import { type AccountId, type ChatId, type Role, type UserId, withoutTopic } from "#chat";
+import { type AccountId, type ChatId, isPretend, type Role, type UserId, withoutTopic } from "#chat";
 import type { PeerId } from "#coordination";
 import type { Cancel, Clock } from "#time";
 import type { AccountChange } from "./change.ts";
@@ -162,12 +162,17 @@ export class Accounts {
     return this.#accounts.get(id)?.online ?? false;
   }
 
-  online(): AccountId[] {
-    return [...this.#accounts.keys()].filter((id) => this.isOnline(id));
+  /** The fleet's accounts, or else the sandbox's, which are no part of it. */
+  online(pretend = false): AccountId[] {
+    return [...this.#accounts.keys()].filter((id) => this.isOnline(id) && isPretend(id) === pretend);
   }
 
-  /** Every account that has connected to some worker. */
+  /** Every account of the fleet that has connected to some worker. */
   known(): AccountId[] {
+    return this.knownWithPretend().filter((id) => !isPretend(id));
+  }
+
+  knownWithPretend(): AccountId[] {
     return [...this.#accounts].flatMap(([id, { epoch }]) => (epoch > 0 ? [id] : []));
   }
 
@@ -255,7 +260,7 @@ export class Accounts {
   }
 
   #recount(id: AccountId, { online, home }: Account): void {
-    if (online && home === undefined) this.#onlineHere.add(id);
+    if (online && home === undefined && !isPretend(id)) this.#onlineHere.add(id);
     else this.#onlineHere.delete(id);
   }
 

@@ -115,7 +115,7 @@ export class AccountsReplica {
       if (last !== word.serial - 1) this.#channel.send(from, this.#question());
       this.#serials.set(from, word.serial);
     } else {
-      const known = new Set(this.#accounts.known());
+      const known = new Set(this.#accounts.knownWithPretend());
       for (const { account, home, changes } of word.accounts) {
         // Hearsay only fills a gap, and puts nobody online: the account's own worker does that, if it lives.
         const hearsay = home !== from;
@@ -131,7 +131,7 @@ export class AccountsReplica {
   }
 
   #takeOffline(worker: PeerId): void {
-    for (const account of this.#accounts.known())
+    for (const account of this.#accounts.knownWithPretend())
       this.#accounts.apply({ type: "presence", account, online: false }, worker);
   }
 
@@ -145,7 +145,7 @@ export class AccountsReplica {
 
   #snapshot(whole: boolean): Word {
     this.#flush();
-    const accounts = this.#accounts.known().flatMap((account) => {
+    const accounts = this.#accounts.knownWithPretend().flatMap((account) => {
       const home = this.#accounts.homeOf(account) ?? this.#peers.self;
       return whole || home === this.#peers.self ? [{ account, home, changes: this.#accounts.describe(account) }] : [];
     });

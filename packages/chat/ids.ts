@@ -1,4 +1,5 @@
-export type Platform = "qq" | "tg";
+/** `sandbox` is the console's pretend group. */
+export type Platform = "qq" | "tg" | "sandbox";
 
 /** A person or a bot: `qq:12345`, `tg:42`. */
 export type UserId = `${Platform}:${string}`;
@@ -27,14 +28,15 @@ export function withoutTopic(chat: ChatId): ChatId {
 }
 
 export const platformOf = (id: UserId | ChatId) => id.slice(0, id.indexOf(":")) as Platform;
+export const isPretend = (id: UserId | ChatId): boolean => id.startsWith("sandbox:");
 export const isGroup = (chat: ChatId): boolean => chat.startsWith("group:", chat.indexOf(":") + 1);
 
 /** The id as the platform writes it. */
 export const nativeId = (id: UserId | ChatId): string => id.slice(id.lastIndexOf(":") + 1);
 
 // On Telegram a group or channel can speak in its own name, and its id is negative.
-const USER_ID = /^(?:qq:|tg:-?)\d+$/;
-const CHAT_ID = /^(?:qq:(?:group|private):\d+|tg:private:\d+|tg:group:-\d+(?:\/\d+)?)$/;
+const USER_ID = /^(?:qq:|sandbox:|tg:-?)\d+$/;
+const CHAT_ID = /^(?:(?:qq|sandbox):(?:group|private):\d+|tg:private:\d+|tg:group:-\d+(?:\/\d+)?)$/;
 
 export const isUserId = (id: unknown): id is UserId => typeof id === "string" && USER_ID.test(id);
 export const isChatId = (id: unknown): id is ChatId => typeof id === "string" && CHAT_ID.test(id);

@@ -1,0 +1,2 @@
+export { type Condition, Sandbox, type SandboxOptions, type SandboxPorts } from "./sandbox.ts";
+export type { Line } from "./transcript.ts";
