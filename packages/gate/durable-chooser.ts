@@ -156,7 +156,7 @@ export class DurableChooser {
 /** What is meant for one account includes the fanout, as no other account will have a share in it. */
 function answer(event: ChatEvent, part: "all" | "active", named: boolean): Choice[] {
   const choice: Choice = { event, part, named, extra: false };
-  return named ? [choice, { ...choice, part: "fanout" }] : [choice];
+  return named ? [choice, { event, part: "fanout", named, extra: false }] : [choice];
 }
 
 export function deliveryOf<Plan extends Policy>(
@@ -165,11 +165,14 @@ export function deliveryOf<Plan extends Policy>(
   { identity, receivedAt }: InboxCopy,
   clock: Clock,
 ): Delivery<Plan> {
-  const { event } = choice;
+  const { event, part, named, extra } = choice;
   const id = event.kind === "message" && event.pressed === undefined ? event.id : undefined;
   const name = identity ?? `${event.account}/${event.kind === "message" ? event.id : event.time}`;
   return {
-    ...choice,
+    event,
+    part,
+    named,
+    extra,
     plan,
     speaker: event.account,
     receivedAt: clock.now() - Math.max(0, clock.wall() - receivedAt),

@@ -234,7 +234,8 @@ export class LaneContext extends PluginActor implements TaskContext {
 
   // The storage lane's width is what limits database work. In other lanes a slow database must not take up slots.
   protected override stored<T>(waiting: Promise<T>): Promise<T> {
-    return this.#lane === "storage" ? waiting : this.#slot.pause(waiting);
+    // Nor do durable handlers' reads, which share one query however many there are.
+    return this.#lane === "storage" && !this.owner.work.flush ? waiting : this.#slot.pause(waiting);
   }
 }
 

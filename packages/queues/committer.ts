@@ -70,9 +70,11 @@ export class Committer {
     const { clock } = this.#instruments;
     const startedAt = clock.now();
     const column = (of: (commit: Commit) => Iterable<object>) => {
-      const rows: object[] = [];
-      for (const [unit, commit] of commits.entries()) for (const row of of(commit)) rows.push({ unit, ...row });
-      return JSON.stringify(rows);
+      const rows: string[] = [];
+      for (const [unit, commit] of commits.entries()) {
+        for (const row of of(commit)) rows.push(`{"unit":${unit},${JSON.stringify(row).slice(1)}`);
+      }
+      return `[${rows.join(",")}]`;
     };
     const values = [
       this.#wakeups.self,

@@ -1,5 +1,5 @@
-import { randomUUID } from "node:crypto";
-import { decodeValue, encodeName, encodeValue, type StateKey } from "#storage";
+import { randomBytes } from "node:crypto";
+import { decodeValue, encodeName, encodeValue, type StateKey, StorageError } from "#storage";
 import type { Held } from "./leases.ts";
 import { pack } from "./packing.ts";
 
@@ -58,6 +58,12 @@ export interface StateSource {
   read(key: RowKey): Promise<Stored>;
 }
 
+const MAX_MIB = 64;
+
+/** Receipts that follow one another land together in their index. */
+const RECEIPTS = randomBytes(9).toString("base64url");
+let receipts = 0;
+
 /** Encoded names hold no line break. */
 export const idOf = ({ plugin, name, scope }: RowKey) => `${plugin}\n${name}\n${scope}`;
 
@@ -70,6 +76,7 @@ export class Unit {
   /** @internal */ lease: Held | undefined;
   /** The database failed one of its reads, so a failure of the code that used it proves nothing. */
   starved = false;
+  #packed = 0;
   readonly #source: StateSource;
   readonly #seen = new Map<string, Promise<Stored>>();
 
@@ -98,7 +105,7 @@ export class Unit {
     const { json: before, version } = earlier ?? stored;
     const value = change(decodeValue(before));
     const json = this.#encode(key, value);
-    this.writes.set(id, { ...row, json, version, changed: json !== before || earlier?.changed === true });
+    this.#write(id, row, json, version, json !== before || earlier?.changed === true);
     return value;
   }
 
@@ -106,12 +113,7 @@ export class Unit {
   set(key: StateKey, value: unknown): void {
     const row = rowKey(key);
     const id = idOf(row);
-    this.writes.set(id, {
-      ...row,
-      json: this.#encode(key, value),
-      version: this.writes.get(id)?.version,
-      changed: true,
-    });
+    this.#write(id, row, this.#encode(key, value), this.writes.get(id)?.version, true);
   }
 
   /** `payload` is plain data, and may hold bytes. */
@@ -121,7 +123,7 @@ export class Unit {
 
   /** Enqueues a row whose result is kept for a while. */
   request(queue: string, payload: unknown, options: EnqueueOptions = {}): Ticket {
-    const receipt = randomUUID();
+    const receipt = `${RECEIPTS}.${receipts++}`;
     this.#add(queue, payload, options, receipt);
     return { queue, receipt };
   }
@@ -163,7 +165,18 @@ export class Unit {
     this.changes = [];
     this.marks = [];
     this.callbacks = [];
+    this.#packed = 0;
     this.#seen.clear();
+  }
+
+  #write(
+    id: string,
+    { plugin, name, scope }: RowKey,
+    json: Write["json"],
+    version: Write["version"],
+    changed: boolean,
+  ) {
+    this.writes.set(id, { plugin, name, scope, json, version, changed });
   }
 
   #stored(id: string, row: RowKey): Promise<Stored> {
@@ -186,6 +199,14 @@ export class Unit {
     // What the database would refuse must not get into a batch with others' work.
     if (!Number.isFinite(runAt)) throw new TypeError(`A time to run at is a number of milliseconds, not ${runAt}.`);
     if (!PRIORITIES.includes(priority)) throw new TypeError(`A priority is one of ${PRIORITIES.join(", ")}.`);
+    const packed = pack(payload);
+    if ((this.#packed + packed.length) * 0.75 > MAX_MIB * 2 ** 20) {
+      throw new StorageError(
+        "storage_too_large",
+        `One commit holds ${MAX_MIB} MiB of messages and jobs. Send less at once.`,
+      );
+    }
+    this.#packed += packed.length;
     this.changes.push({
       queue: encodeName(queue),
       key: key === undefined ? undefined : encodeName(key),
@@ -193,7 +214,7 @@ export class Unit {
       priority: PRIORITIES.indexOf(priority) + 1,
       run_at: runAt,
       receipt,
-      payload: pack(payload),
+      payload: packed,
     });
   }
 }
