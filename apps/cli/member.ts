@@ -5,17 +5,28 @@ import { supervised } from "#supervisor";
 import { systemClock } from "#time";
 import { startWorker } from "#worker";
 import { describeFailure } from "./failure.ts";
-import { openProject } from "./project.ts";
+import { instrumentsFor, openProject } from "./project.ts";
 import { runService } from "./service.ts";
+import { openSettings } from "./settings.ts";
 
 const { values, positionals } = parseArgs({ options: { config: { type: "string" } }, allowPositionals: true });
-const start = positionals[0] === "hub" ? startHub : startWorker;
 const supervisor = supervised(systemClock);
 
-try {
+async function asHub() {
+  const settings = await openSettings(values);
+  const instruments = await instrumentsFor(settings);
+  const log = instruments.log.child({ process: "hub" });
+  await runService(log, async () => supervisor.serve(await startHub({ settings }, { ...instruments, log })));
+}
+
+async function asWorker() {
   const { project, instruments } = await openProject(values);
-  const log = instruments.log.child({ process: start === startHub ? "hub" : project.settings.shard });
-  await runService(log, async () => supervisor.serve(await start(project, { ...instruments, log })));
+  const log = instruments.log.child({ process: project.settings.shard });
+  await runService(log, async () => supervisor.serve(await startWorker(project, { ...instruments, log })));
+}
+
+try {
+  await (positionals[0] === "hub" ? asHub() : asWorker());
 } catch (error) {
   await supervisor.fail(describeFailure(error));
 }

@@ -31,7 +31,12 @@ export interface ProjectSource {
 
 const CONFIG_FILES = ["ts", "mts", "js", "mjs"].map((extension) => `oxherd.config.${extension}`);
 
-export async function loadProject({ file: given, env, sdk, stock }: ProjectSource): Promise<Project> {
+/** The settings alone. The plugins that the config lists by path are not loaded, so a broken one keeps nobody out. */
+export async function loadSettings(source: Omit<ProjectSource, "stock">): Promise<Settings> {
+  return (await loadConfig(source)).settings;
+}
+
+async function loadConfig({ file: given, env, sdk }: Omit<ProjectSource, "stock">) {
   const file = given === undefined ? CONFIG_FILES.find((name) => existsSync(name)) : given;
   const root = resolve(dirname(file ?? "."));
   if (file && !existsSync(file)) throw new Error(`There is no config file at ${resolve(file)}.`);
@@ -40,9 +45,15 @@ export async function loadProject({ file: given, env, sdk, stock }: ProjectSourc
     if (!env[name]?.trim()) env[name] = value;
   }
 
-  const load = loaderFor(sdk);
-  const { plugins: listed = stock.defaults, ...values } = file ? ((await load(resolve(file))) as Config) : {};
+  const { plugins: listed, ...values }: Config = file ? await loaderFor(sdk)(resolve(file)) : {};
   const settings = resolveSettings(values, env);
+  return { root, listed, settings: { ...settings, dataDir: resolve(root, settings.dataDir) } };
+}
+
+export async function loadProject(source: ProjectSource): Promise<Project> {
+  const { env, sdk, stock } = source;
+  const { root, settings, listed = stock.defaults } = await loadConfig(source);
+  const load = loaderFor(sdk);
   if (!Array.isArray(listed)) throw new Error("plugins in the config file must be a list.");
 
   const plugins: PluginDefinition[] = [];
@@ -57,7 +68,7 @@ export async function loadProject({ file: given, env, sdk, stock }: ProjectSourc
       throw new Error(`${what} in plugins is not a plugin, a path such as "./dice.ts", or one of ${names}.`);
     }
   }
-  return { settings: { ...settings, dataDir: resolve(root, settings.dataDir) }, plugins, warnings: warningsAbout(env) };
+  return { settings, plugins, warnings: warningsAbout(env) };
 }
 
 async function readEnvFile(path: string): Promise<Record<string, string>> {
