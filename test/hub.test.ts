@@ -178,7 +178,7 @@ test("a lost worker's accounts go elsewhere, and a pinned one returns at the nex
     .toBe(3);
   expect(await cli(cwd, "shards", "status", "--json")).toMatchObject({
     code: 2,
-    output: expect.stringMatching(/worker_missing/),
+    output: expect.stringMatching(/worker_down/),
   });
 
   await addWorker("c", probes.slice(1));

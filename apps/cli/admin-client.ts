@@ -3,6 +3,7 @@ import { Readable } from "node:stream";
 import { type Command, findAdminToken, findAdminUrl, type Step } from "#admin";
 import type { GlobalOptions } from "./project.ts";
 import { openSettings } from "./settings.ts";
+import { plain } from "./terminal.ts";
 
 export interface AdminOptions extends GlobalOptions {
   readonly url?: string;
@@ -11,6 +12,8 @@ export interface AdminOptions extends GlobalOptions {
 
 const READ_MS = 5000;
 const START = "Start `oxherd start`, `oxherd cluster` or `oxherd hub`, or give --url.";
+
+export class NotRunning extends Error {}
 
 /** The admin API of a running process or hub. */
 export class AdminClient {
@@ -31,7 +34,8 @@ export class AdminClient {
     if (options.url !== undefined && options.token !== undefined) return new AdminClient(options.url, options.token);
     const settings = await openSettings(options);
     const url = options.url ?? (await findAdminUrl(settings));
-    if (url === undefined) throw new Error(`Oxherd is not running with the data folder ${settings.dataDir}. ${START}`);
+    if (url === undefined)
+      throw new NotRunning(`Oxherd is not running with the data folder ${settings.dataDir}. ${START}`);
     return new AdminClient(url, options.token ?? settings.adminToken ?? (await findAdminToken(settings.dataDir)));
   }
 
@@ -70,7 +74,7 @@ export class AdminClient {
     const headers = { Authorization: `Bearer ${this.#token ?? ""}` };
     const response = await fetch(new URL(`api/${path}`, this.#url), { ...init, headers, redirect: "manual" }).catch(
       (error) => {
-        if (error.cause?.code === "ECONNREFUSED") throw new Error(`Oxherd is not running at ${origin}. ${START}`);
+        if (error.cause?.code === "ECONNREFUSED") throw new NotRunning(`Oxherd is not running at ${origin}. ${START}`);
         throw new Error(`The admin API at ${origin} does not answer.`, { cause: error.cause ?? error });
       },
     );
@@ -80,6 +84,8 @@ export class AdminClient {
       throw new Error(`${origin} ${problem}. Give --token, or set OXHERD_ADMIN_TOKEN.`);
     }
     const { error } = Object(await response.json().catch(() => undefined));
-    throw new Error(error ?? `${origin} is not Oxherd's admin API (HTTP ${response.status}). Check the port.`);
+    throw new Error(
+      error ? plain(`${error}`) : `${origin} is not Oxherd's admin API (HTTP ${response.status}). Check the port.`,
+    );
   }
 }

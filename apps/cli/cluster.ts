@@ -32,7 +32,7 @@ export async function cluster(
     const entry = [MEMBER, ...(options.config === undefined ? [] : [`--config=${options.config}`])] as const;
     running = await startSupervisor({ project, workers, entry, env }, instruments);
     log.info(`Plugins: ${project.plugins.map(({ name }) => name).join(", ") || "none"}`);
-    announce(log, project.settings, running);
+    await announce(log, project.settings, running);
     onReady?.(running);
     return running;
   });

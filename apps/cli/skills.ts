@@ -1,15 +1,12 @@
-import { loadProject } from "#config";
-import { stockPlugins } from "#plugins";
-import * as sdk from "#sdk";
 import { type SkillInfo, toDot, toMermaid } from "#skills";
+import { idleHost } from "./idle-host.ts";
 import type { GlobalOptions } from "./project.ts";
-import { skillsOf } from "./skills-host.ts";
-import { plain, table } from "./terminal.ts";
+import { finish, plain, table } from "./terminal.ts";
 
 const HEADINGS = ["SKILL", "VERSION", "PLUGIN", "LANE", "TIMEOUT", "WEIGHT", "NEEDS", "HAS", "DESCRIPTION"];
 
 export async function skillsList(options: GlobalOptions & { readonly json?: boolean }): Promise<void> {
-  const skills = (await load(options)).list();
+  const skills = (await idleHost(options)).skills.list();
   // These breakers are new, and say nothing of the fleet's.
   if (options.json) finish(JSON.stringify(skills.map(({ breaker: _, ...skill }) => skill)));
   else finish(skills.length === 0 ? "No plugin publishes a skill." : plain(table([HEADINGS, ...skills.map(rowOf)])));
@@ -19,16 +16,12 @@ export async function skillsGraph(
   name: string | undefined,
   options: GlobalOptions & { readonly format: "mermaid" | "dot" },
 ): Promise<void> {
-  const skills = await load(options);
+  const { skills } = await idleHost(options);
   if (name !== undefined && !skills.list().some((skill) => skill.name === name)) {
     throw new Error(`There is no skill "${name}". \`oxherd skills list\` shows them.`);
   }
   finish((options.format === "dot" ? toDot : toMermaid)(skills.list(name)));
 }
-
-// Not `openProject`, whose log would mix with output that is meant for a pipe.
-const load = async ({ config }: GlobalOptions) =>
-  skillsOf(await loadProject({ file: config, env: process.env, sdk, stock: stockPlugins }));
 
 function rowOf({ name, version, plugin = "", lane, timeoutMs, weight, needs, traits, description = "" }: SkillInfo) {
   const needed = needs.map((need) => `${need.name}@${need.range}${need.optional ? "?" : ""}`);
@@ -43,9 +36,4 @@ function rowOf({ name, version, plugin = "", lane, timeoutMs, weight, needs, tra
     traits.join(", "),
     description,
   ];
-}
-
-/** Plugins may have left timers or sockets open. */
-function finish(output: string): void {
-  process.stdout.write(`${output}\n`, () => process.exit(0));
 }

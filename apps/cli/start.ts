@@ -8,7 +8,7 @@ export async function start(options: GlobalOptions): Promise<void> {
   await runService(instruments.log, async () => {
     const running = await startUnified(project, instruments);
     instruments.log.info(`Plugins: ${project.plugins.map(({ name }) => name).join(", ") || "none"}`);
-    announce(instruments.log, project.settings, running);
+    await announce(instruments.log, project.settings, running);
     return running;
   });
 }

@@ -14,6 +14,7 @@ import { runCommand } from "./commands.ts";
 import { leaderCalls } from "./leader-calls.ts";
 import { Lease } from "./lease.ts";
 import { Ledger } from "./ledger.ts";
+import { startMonitoring } from "./monitoring.ts";
 import { Mover } from "./mover.ts";
 import { type Assignment, Placer } from "./placer.ts";
 import { plan } from "./planner.ts";
@@ -104,9 +105,16 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
       run: (command) => runCommand(command, leader),
       place: leader.place,
     };
+    const queues = new Inspection(storage.sql);
+    const { monitor, stop } = await startMonitoring(
+      settings,
+      { ...ports, storage, queues, status: fleet.status },
+      instruments,
+    );
+    onStop(stop);
     const admin = await serveFleetAdmin(
       settings,
-      { isReady: () => cluster.peers.connected, fleet, queues: new Inspection(storage.sql) },
+      { isReady: () => cluster.peers.connected, fleet, queues, monitor },
       instruments,
     );
     onStop(admin.close);

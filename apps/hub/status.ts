@@ -35,10 +35,10 @@ function* alertsOf({ cluster: { peers }, lease, rollCall, ledgers }: Ports): Gen
   }
   for (const shard of rollCall.missing()) {
     const message = `The worker of ${shard} is missing. Start it, or give it up with \`oxherd shards drain ${shard}\`.`;
-    yield { code: "worker_missing", message };
+    yield { code: "worker_down", subject: shard, message };
   }
-  for (const { role, name, protocol } of peers.incompatible()) {
-    const message = `The ${role} ${name} speaks cluster protocol ${protocol} and is ignored. Run one version throughout.`;
-    yield { code: "protocol_incompatible", message };
+  for (const { role, name, protocol } of [...peers.incompatible(), ...peers.refused()]) {
+    const message = `The ${role} ${name} speaks cluster protocol ${protocol} and is kept out. Run one version throughout.`;
+    yield { code: "protocol_incompatible", subject: name, message };
   }
 }

@@ -1,11 +1,12 @@
 import { hostname } from "node:os";
-import { type Report, serveAdmin } from "#admin";
+import { serveAdmin } from "#admin";
 import type { AccountId } from "#chat";
 import { joinCluster, openSharedStorage } from "#cluster";
 import type { Project, Settings } from "#config";
 import type { Instruments } from "#telemetry";
 import { advertisedAddress } from "./address.ts";
-import { hubCalls } from "./hub-calls.ts";
+import { hubCalls, toHubs } from "./hub-calls.ts";
+import { inspectorOf } from "./inspector.ts";
 import { wirePipeline } from "./pipeline.ts";
 import { startReporting } from "./reporter.ts";
 import { startUp } from "./startup.ts";
@@ -19,7 +20,11 @@ const ADMIN_PORT_OFFSET = 1000;
 export function startWorker({ settings, plugins }: Pick<Project, "settings" | "plugins">, instruments: Instruments) {
   return startUp(async (onStop) => {
     let ready = false;
-    const admin = await serveAdmin(adminListener(settings), { isReady: () => ready }, instruments);
+    const admin = await serveAdmin(
+      { ...settings, adminPort: adminPortOf(settings) },
+      { isReady: () => ready },
+      instruments,
+    );
     onStop(admin.close);
 
     const shard = settings.shard ?? nameByHost(settings.port);
@@ -28,6 +33,10 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
 
     const storage = await openSharedStorage(settings, cluster, instruments);
     onStop(() => storage.close());
+
+    // Once all else has stopped, so that the fleet's totals have the last of its work.
+    let lastReport: (() => Promise<void>) | undefined;
+    onStop(() => lastReport?.());
 
     const pipeline = wirePipeline(settings, { storage, coordination: cluster }, instruments);
     onStop(pipeline.stop);
@@ -40,9 +49,6 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
     // The hub places accounts here from the first report on.
     const { peers } = cluster;
     const hub = hubCalls(cluster.calls);
-    const tellHubs = (report: Report) => {
-      for (const { id, role } of peers.members()) if (role === "hub") hub.reports.send(id, report);
-    };
     const reporting = startReporting(
       {
         shard,
@@ -50,10 +56,13 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
         capacity: settings.shardCapacity,
         plugins: plugins.map(({ name }) => name),
       },
-      tellHubs,
+      { settings, pipeline },
+      toHubs(cluster, hub.reports),
       instruments,
     );
     onStop(reporting.stop);
+    lastReport = reporting.now;
+    hub.inspection.serve(inspectorOf(pipeline, instruments.clock));
     onStop(peers.onMember(({ role }, live) => role === "hub" && live && reporting.now()));
     hub.release.serve((account) => pipeline.routes.release(account));
     let bots = new Map<AccountId, string>();
@@ -73,9 +82,9 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
   });
 }
 
-function adminListener({ adminHost, adminPort, adminToken, port }: Settings) {
+function adminPortOf({ adminPort, port }: Settings): number {
   const offset = port + ADMIN_PORT_OFFSET > 65_535 ? -ADMIN_PORT_OFFSET : ADMIN_PORT_OFFSET;
-  return { host: adminHost, port: adminPort ?? (port && port + offset), token: adminToken };
+  return adminPort ?? (port && port + offset);
 }
 
 /** It travels in an HTTP header, and a host's name may be in any script. */

@@ -6,6 +6,7 @@ import { localCoordination } from "#coordination";
 import { openStorage } from "#storage";
 import type { Instruments } from "#telemetry";
 import { wirePipeline } from "./pipeline.ts";
+import { reportAside } from "./side-reports.ts";
 import { startUp } from "./startup.ts";
 
 /** A process that loads the plugins, hears no chat and runs only their jobs. Without `adminPort` it listens nowhere. */
@@ -19,18 +20,20 @@ export function startJobs(
       throw new Error("Jobs in a process of their own need the fleet's Postgres. Set OXHERD_DATABASE_URL.");
     }
     let ready = false;
-    const listener = { host: settings.adminHost, port: adminPort ?? 0, token: settings.adminToken };
+    const listener = { ...settings, adminPort };
     const admin =
       adminPort === undefined ? undefined : await serveAdmin(listener, { isReady: () => ready }, instruments);
     onStop(() => admin?.close());
 
-    const pipeline = wirePipeline(settings, await joinFleet(settings, instruments, onStop), instruments);
+    const { cluster, ...fleet } = await joinFleet(settings, instruments, onStop);
+    const pipeline = wirePipeline(settings, fleet, instruments);
     onStop(pipeline.stop);
     await pipeline.replica.sync();
     await pipeline.telegram.open();
     for (const plugin of plugins) await pipeline.host.load(plugin);
     pipeline.host.skills.check();
     pipeline.host.jobs.start();
+    onStop(reportAside({ settings, plugins }, { pipeline, cluster }, instruments));
 
     ready = true;
     onStop(() => {
@@ -49,5 +52,5 @@ export async function joinFleet(settings: Settings, instruments: Instruments, on
     ? openSharedStorage(settings, cluster, instruments)
     : openStorage(settings, instruments));
   onStop(() => storage.close());
-  return { storage, coordination: cluster ?? localCoordination(instruments.clock) };
+  return { storage, cluster, coordination: cluster ?? localCoordination(instruments.clock) };
 }

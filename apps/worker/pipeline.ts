@@ -11,7 +11,7 @@ import { Outbound, Routes, SendQueues } from "#outbound";
 import { Queues, type Running } from "#queues";
 import type { Storage } from "#storage";
 import { Telegram } from "#telegram";
-import type { Instruments } from "#telemetry";
+import { Decisions, type Instruments } from "#telemetry";
 import { endsWithin } from "#time";
 import { type Stages, startStages } from "./stages.ts";
 
@@ -24,8 +24,10 @@ export type Pipeline = ReturnType<typeof wirePipeline>;
 export function wirePipeline(
   settings: Settings,
   { storage, coordination }: { storage: Storage; coordination: Coordination },
-  instruments: Instruments,
+  given: Instruments,
 ) {
+  const decisions = new Decisions(given.clock);
+  const instruments = { ...given, decisions };
   const { clock, log, metrics } = instruments;
   const accounts = new Accounts(clock, settings.fleetAccounts);
   const replica = new AccountsReplica(accounts, coordination, clock);
@@ -122,6 +124,8 @@ export function wirePipeline(
     onebot: { listen, upgrade: onebot.upgrade.bind(onebot) },
     routes,
     queues,
+    outbound,
+    decisions,
     telegram,
     host,
     /** For when every plugin has loaded, or an update would find no handler and count as done. */

@@ -3,6 +3,7 @@ import type { Project } from "#config";
 import type { Instruments } from "#telemetry";
 import { joinFleet } from "./jobs.ts";
 import { wirePipeline } from "./pipeline.ts";
+import { reportAside } from "./side-reports.ts";
 import { startUp } from "./startup.ts";
 
 /** Only the stages in `telegramStages`, with no OneBot listener. It needs only Postgres. */
@@ -11,15 +12,15 @@ export function startStageService(
   instruments: Instruments,
 ) {
   return startUp(async (onStop) => {
-    const { databaseUrl, telegramStages, adminHost, adminPort = 0, adminToken } = settings;
+    const { databaseUrl, telegramStages } = settings;
     if (!databaseUrl) throw new Error("Stages that run apart share one Postgres. Set OXHERD_DATABASE_URL.");
 
     let ready = false;
-    const listener = { host: adminHost, port: adminPort, token: adminToken };
-    const admin = await serveAdmin(listener, { isReady: () => ready }, instruments);
+    const admin = await serveAdmin(settings, { isReady: () => ready }, instruments);
     onStop(admin.close);
 
-    const pipeline = wirePipeline(settings, await joinFleet(settings, instruments, onStop), instruments);
+    const { cluster, ...fleet } = await joinFleet(settings, instruments, onStop);
+    const pipeline = wirePipeline(settings, fleet, instruments);
     onStop(pipeline.stop);
     if (pipeline.telegram.bots.size === 0) throw new Error("There is no Telegram bot. Set OXHERD_TELEGRAM_TOKENS.");
     await pipeline.replica.sync();
@@ -32,6 +33,7 @@ export function startStageService(
     pipeline.startStages();
     if (!handles) await pipeline.host.close();
     else if (settings.jobsInWorkers) pipeline.host.jobs.start();
+    onStop(reportAside({ settings, plugins }, { pipeline, cluster }, instruments));
 
     ready = true;
     onStop(() => {

@@ -1,11 +1,10 @@
-import { authority, Reports, serveFleetAdmin } from "#admin";
+import { serveFleetAdmin } from "#admin";
 import type { Project } from "#config";
 import { localCoordination } from "#coordination";
 import { openStorage } from "#storage";
 import type { Instruments } from "#telemetry";
 import { wirePipeline } from "./pipeline.ts";
-import { startReporting } from "./reporter.ts";
-import { SOLE_SHARD, soleShard } from "./sole-shard.ts";
+import { soleShard } from "./sole-shard.ts";
 import { startUp } from "./startup.ts";
 
 /** The whole fleet in one process: a worker with local coordination, and the admin API. */
@@ -18,11 +17,11 @@ export function startUnified({ settings, plugins }: Pick<Project, "settings" | "
     const pipeline = wirePipeline(settings, { storage, coordination }, instruments);
 
     let ready = false;
-    const reports = new Reports(instruments.clock);
-    const fleet = soleShard(pipeline.accounts, reports);
+    const { fleet, monitor, ...shard } = soleShard({ settings, plugins }, { pipeline, storage }, instruments);
+    onStop(shard.stop);
     const admin = await serveFleetAdmin(
       settings,
-      { isReady: () => ready, fleet, queues: pipeline.queues.inspection },
+      { isReady: () => ready, fleet, monitor, queues: pipeline.queues.inspection },
       instruments,
     );
     onStop(admin.close);
@@ -32,18 +31,8 @@ export function startUnified({ settings, plugins }: Pick<Project, "settings" | "
     for (const plugin of plugins) await pipeline.host.load(plugin);
     const { port } = await pipeline.onebot.listen();
     pipeline.startStages();
-
-    const reporting = startReporting(
-      {
-        shard: SOLE_SHARD,
-        address: authority(settings.host, port),
-        capacity: settings.onebotMaxAccounts,
-        plugins: plugins.map(({ name }) => name),
-      },
-      (report) => reports.add(coordination.peers.self, report),
-      instruments,
-    );
-    onStop(reporting.stop);
+    shard.report(port);
+    onStop(shard.stop);
 
     ready = true;
     onStop(() => {

@@ -1,5 +1,6 @@
 // The bodies of the admin API's answers. Totals count from the fleet's start. "Lately" is the last thirty seconds.
 import type { Explanation } from "#host";
+import type { QueuesStatus, Selection } from "#queues";
 import type { SkillInfo, Trace } from "#skills";
 import type { Decision } from "#telemetry";
 import type { Alert, FleetStatus } from "./status.ts";
@@ -81,6 +82,7 @@ export interface WorkerFigures extends DispatchFigures, CoordinationFigures {
   readonly address: string;
   /** Online now. */
   readonly accounts: number;
+  /** 0 for a process that runs only jobs or stages. */
   readonly capacity: number;
   readonly memory_bytes: number;
   readonly uptime_ms: number;
@@ -143,35 +145,11 @@ export interface PluginFigures {
   readonly drops: number;
 }
 
-export interface QueueFigures {
-  readonly queue: string;
-  /** Delayed rows included. */
-  readonly pending: number;
-  /** How long the oldest row that is due has waited. 0 when none is due. */
-  readonly oldest_ms: number;
-  readonly dead: number;
-}
+/** `GET /api/queues` */
+export type QueuesView = QueuesStatus;
 
-/** It holds no payload. */
-export interface DeadLetterRow {
-  readonly id: string;
-  readonly queue: string;
-  readonly attempts: number;
-  /** Milliseconds since the epoch. */
-  readonly died_at: number;
-  readonly error: string;
-}
-
-/** `GET /api/queues?queue=<name>`. The name narrows the dead letters, of which the latest 100 are given. */
-export interface QueuesView {
-  readonly queues: readonly QueueFigures[];
-  readonly dead_letters: readonly DeadLetterRow[];
-}
-
-/** The answer to `POST /api/queues/retry` and `/purge`, whose body is `{ ids }`, `{ queue }` or `{ all: true }`. */
-export interface DeadLettersChanged {
-  readonly count: number;
-}
+/** The body of `POST /api/queues/retry` and `/purge`, which answer `{ rows }`. */
+export type QueueSelection = Selection;
 
 /** What was asked of every worker. */
 interface FromWorkers {

@@ -1,19 +1,4 @@
-import type { Metrics } from "#telemetry";
-
-interface Sample {
-  readonly value: number;
-  readonly labels: Readonly<Partial<Record<string, string | number>>>;
-}
-
-/** A process's whole registry at one moment. */
-export type Snapshot = readonly { readonly name: string; readonly values: readonly Sample[] }[];
-
-/** Two snapshots of one process. */
-export interface Span {
-  readonly first: Snapshot;
-  readonly last: Snapshot;
-  readonly seconds: number;
-}
+import { current, growth, rateOf, read, type Snapshot, type Span, samples, sum } from "./snapshot.ts";
 
 export interface Figures {
   /** Group and private messages, each once. */
@@ -25,13 +10,12 @@ export interface Figures {
   readonly pool: { readonly inUse: number; readonly size: number; readonly waiting: number };
 }
 
-export const snapshotOf = (metrics: Metrics): Promise<Snapshot> => metrics.registry.getMetricsAsJSON();
+export const privateMessagesIn = (snapshot: Snapshot) => read(snapshot, "other_events_total", { kind: "message" });
+export const messagesIn = (snapshot: Snapshot) => read(snapshot, "group_messages_total") + privateMessagesIn(snapshot);
 
 /** The figures of one worker, or of several together. */
 export function figuresOf(spans: readonly Span[]): Figures {
-  const now = (name: string, labels?: Sample["labels"]) => sum(spans.map(({ last }) => read(last, name, labels)));
-  const rate = (name: string, labels?: Sample["labels"]) =>
-    sum(spans.map((span) => (span.seconds > 0 ? growth(span, name, labels) / span.seconds : 0)));
+  const now = (name: string, labels?: { lane: string | number }) => current(spans, name, labels);
   const labelValues = (name: string, label: string) => [
     ...new Set(spans.flatMap(({ last }) => samples(last, name).flatMap(({ labels }) => labels[label] ?? []))),
   ];
@@ -41,8 +25,8 @@ export function figuresOf(spans: readonly Span[]): Figures {
   }));
   const p95 = quantile(0.95, buckets);
   return {
-    messagesPerSec: rate("group_messages_total") + rate("other_events_total", { kind: "message" }),
-    copiesPerSec: rate("copies_total"),
+    messagesPerSec: rateOf(spans, messagesIn),
+    copiesPerSec: rateOf(spans, (snapshot) => read(snapshot, "copies_total")),
     p95Ms: p95 === undefined ? null : p95 * 1000,
     lanes: Object.fromEntries(
       labelValues("lane_width", "lane").map((lane) => [
@@ -71,16 +55,3 @@ function quantile(share: number, buckets: readonly { bound: number; count: numbe
   }
   return below.bound;
 }
-
-const sum = (numbers: readonly number[]) => numbers.reduce((a, b) => a + b, 0);
-
-const samples = (snapshot: Snapshot, name: string) =>
-  snapshot.find((metric) => metric.name === `oxherd_${name}`)?.values ?? [];
-
-function read(snapshot: Snapshot, name: string, wanted: Sample["labels"] = {}): number {
-  const matches = ({ labels }: Sample) => Object.entries(wanted).every(([label, value]) => labels[label] === value);
-  return samples(snapshot, name).find(matches)?.value ?? 0;
-}
-
-const growth = ({ first, last }: Span, name: string, labels?: Sample["labels"]) =>
-  read(last, name, labels) - read(first, name, labels);

@@ -3,6 +3,7 @@ import { bodyLimit } from "hono/body-limit";
 import { stream } from "hono/streaming";
 import { userId } from "#chat";
 import { commandSchema, type Fleet, type Step } from "./fleet.ts";
+import { parsed } from "./parsed.ts";
 
 const MAX_COMMAND_BYTES = 4096;
 
@@ -23,12 +24,8 @@ export function fleetRoutes(fleet: Fleet): Hono {
       return c.body("", 200, { "X-Oxherd-Shard": placement.shard, "X-Oxherd-Address": placement.address });
     })
     .post("/commands", bodyLimit({ maxSize: MAX_COMMAND_BYTES }), async (c) => {
-      const command = commandSchema.safeParse(await c.req.json().catch(() => undefined));
-      if (!command.success) {
-        const problems = command.error.issues.map(({ path, message }) => `${path.join(".") || "body"}: ${message}.`);
-        return c.json({ error: problems.join(" ") }, 400);
-      }
-      const steps = endingInFailure(fleet.run(command.data));
+      const command = parsed(commandSchema, await c.req.json().catch(() => undefined));
+      const steps = endingInFailure(fleet.run(command));
       let step: Step | undefined = (await steps.next()).value;
       if (step?.type === "failed") return c.json({ error: step.message }, 409);
       c.header("Content-Type", "application/x-ndjson");

@@ -1,15 +1,11 @@
 import { z } from "zod";
-import { type AccountId, isUserId } from "#chat";
+import type { AccountId } from "#chat";
+import { userIdSchema as account } from "./settings.ts";
 import type { FleetStatus } from "./status.ts";
 
 export const shardName = z
   .string()
   .regex(/^[\w.-]{1,64}$/, "Use up to 64 letters, digits, dots, dashes and underscores");
-
-const account = z.custom<AccountId>(
-  (id) => isUserId(id) && id.length <= 32,
-  "Write the account with its platform, as qq:12345",
-);
 
 export const commandSchema = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("rebalance"), dryRun: z.boolean().optional() }),

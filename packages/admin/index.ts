@@ -1,9 +1,15 @@
 export { authority, findAdminUrl, isWildcard } from "./address.ts";
+export { NO_PLUGIN } from "./alerts.ts";
 export type * from "./api.ts";
-export { type Figures, snapshotOf } from "./figures.ts";
+export type { Figures } from "./figures.ts";
 export { type AccountRow, type Command, type Fleet, type Move, type Placement, type Step, shardName } from "./fleet.ts";
+export type { Inspector } from "./inquiries.ts";
+export { Monitor } from "./monitor.ts";
+export type { Told } from "./push.ts";
 export { type Report, Reports } from "./reports.ts";
 export { serveAdmin, serveFleetAdmin } from "./server.ts";
-export { adminSettings } from "./settings.ts";
+export { adminSettings, monitorSettings } from "./settings.ts";
+export { snapshotOf } from "./snapshot.ts";
 export { type Alert, type FleetStatus, statusOf } from "./status.ts";
 export { findAdminToken, storedAdminToken } from "./token.ts";
+export { type SavedTotals, Totals } from "./totals.ts";

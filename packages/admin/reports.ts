@@ -1,6 +1,7 @@
+import type { AccountId } from "#chat";
 import type { PeerId } from "#coordination";
 import type { Clock } from "#time";
-import type { Snapshot, Span } from "./figures.ts";
+import type { Snapshot, Span } from "./snapshot.ts";
 
 /** What a worker says of itself about once a second. */
 export interface Report {
@@ -11,6 +12,8 @@ export interface Report {
   readonly plugins: readonly string[];
   readonly memoryBytes: number;
   readonly uptimeMs: number;
+  /** Accounts that are online, and have been missing the messages that others heard. */
+  readonly deaf: readonly AccountId[];
   readonly metrics: Snapshot;
 }
 
@@ -18,23 +21,35 @@ export interface Reported {
   readonly worker: PeerId;
   readonly report: Report;
   readonly ageMs: number;
+  /** Over the whole window, and over its last second. */
   readonly recently: Span;
+  readonly justNow: Span;
 }
 
-/** Rates and percentiles cover this many reports. */
-const WINDOW = 10;
+/** Reports that are asked for out of turn do not shorten the window. */
+const LEAST_GAP_MS = 900;
 
-/** Each worker's last few reports. */
+const spanOf = (first: Report, last: Report): Span => ({
+  first: first.metrics,
+  last: last.metrics,
+  seconds: (last.uptimeMs - first.uptimeMs) / 1000,
+});
+
+/** Each worker's reports of the last few seconds, which rates and percentiles cover. */
 export class Reports {
   readonly #clock: Clock;
+  readonly #seconds: number;
   readonly #workers = new Map<PeerId, { at: number; last: Report; window: Report[] }>();
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, seconds = 10) {
     this.#clock = clock;
+    this.#seconds = seconds;
   }
 
   add(worker: PeerId, report: Report): void {
-    const window = [...(this.#workers.get(worker)?.window.slice(-WINDOW) ?? []), report];
+    let window = this.#workers.get(worker)?.window ?? [];
+    const gapMs = report.uptimeMs - (window.at(-1)?.uptimeMs ?? -Infinity);
+    if (gapMs >= LEAST_GAP_MS) window = [...window.slice(-this.#seconds), report];
     this.#workers.set(worker, { at: this.#clock.now(), last: report, window });
   }
 
@@ -43,10 +58,12 @@ export class Reports {
   }
 
   latest(): Reported[] {
-    return Array.from(this.#workers, ([worker, { at, last, window }]) => {
-      const [first = last] = window;
-      const recently = { first: first.metrics, last: last.metrics, seconds: (last.uptimeMs - first.uptimeMs) / 1000 };
-      return { worker, report: last, ageMs: this.#clock.now() - at, recently };
-    });
+    return Array.from(this.#workers, ([worker, { at, last, window }]) => ({
+      worker,
+      report: last,
+      ageMs: this.#clock.now() - at,
+      recently: spanOf(window[0] ?? last, last),
+      justNow: spanOf(window.at(-2) ?? last, last),
+    }));
   }
 }

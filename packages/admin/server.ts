@@ -10,6 +10,9 @@ import type { Instruments } from "#telemetry";
 import { adminPortOf, noteAdminUrl } from "./address.ts";
 import type { Fleet } from "./fleet.ts";
 import { fleetRoutes } from "./fleet-routes.ts";
+import type { Monitor } from "./monitor.ts";
+import { monitorRoutes } from "./monitor-routes.ts";
+import { ownOriginOnly, securityHeaders } from "./origins.ts";
 import { queueRoutes } from "./queue-routes.ts";
 import type { AdminSettings } from "./settings.ts";
 import { storedAdminToken } from "./token.ts";
@@ -26,6 +29,7 @@ interface Served {
   isReady(): boolean;
   readonly fleet?: Fleet;
   readonly queues?: Inspection;
+  readonly monitor?: Monitor;
 }
 
 /** The admin API of one process or a hub, where the CLI will find it. */
@@ -34,12 +38,8 @@ export async function serveFleetAdmin(
   served: Required<Served>,
   instruments: Instruments,
 ): Promise<AdminServer> {
-  const token = settings.adminToken ?? (await storedAdminToken(settings.dataDir));
-  const server = await serveAdmin(
-    { host: settings.adminHost, port: adminPortOf(settings), token },
-    served,
-    instruments,
-  );
+  const adminToken = settings.adminToken ?? (await storedAdminToken(settings.dataDir));
+  const server = await serveAdmin({ ...settings, adminPort: adminPortOf(settings), adminToken }, served, instruments);
   // A hub needs no disk, so its folder may be read-only.
   const forget = await noteAdminUrl(settings, server.port).catch((error) =>
     instruments.log.warn(`The admin API's address is not kept for the CLI. ${error.message}`),
@@ -49,23 +49,26 @@ export async function serveFleetAdmin(
 
 /** Without a token, it answers only the two probes. */
 export async function serveAdmin(
-  { host, port, token }: { host: string; port: number; token: string | undefined },
-  { isReady, fleet, queues }: Served,
+  { adminHost: host, adminPort: port = 0, adminToken: token, adminAllowedHosts: allowedHosts }: AdminSettings,
+  { isReady, fleet, queues, monitor }: Served,
   { metrics, log }: Instruments,
 ): Promise<AdminServer> {
   const app = new Hono()
+    .use(securityHeaders, ownOriginOnly([...allowedHosts, host]))
     .get("/healthz", (c) => c.text("ok"))
     .get("/readyz", (c) => (isReady() ? c.text("ready") : c.text("not ready", 503)))
     .use(async (c, next) => {
+      c.header("Cache-Control", "no-store");
       if (token && (await timingSafeEqual(c.req.header("authorization") ?? "", `Bearer ${token}`))) return next();
       return c.json({ error: "Send the admin token as Authorization: Bearer …" }, 401, {
         "WWW-Authenticate": "Bearer",
       });
     })
     .get("/metrics", async (c) =>
-      c.text(await metrics.registry.metrics(), 200, { "Content-Type": metrics.registry.contentType }),
+      c.text(await (monitor ?? metrics.registry).metrics(), 200, { "Content-Type": metrics.registry.contentType }),
     )
     .route("/api", fleet ? fleetRoutes(fleet) : new Hono())
+    .route("/api", monitor ? monitorRoutes(monitor) : new Hono())
     .route("/api/queues", queues ? queueRoutes(queues) : new Hono())
     .notFound((c) => c.json({ error: fleet ? "There is no such path." : "This is a worker. Ask the hub." }, 404))
     .onError((err, c) => {

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { Metrics } from "#telemetry";
 import { ManualClock } from "#time";
-import { snapshotOf } from "./figures.ts";
 import { Reports } from "./reports.ts";
+import { snapshotOf } from "./snapshot.ts";
 import { statusOf } from "./status.ts";
 
 function setUp() {

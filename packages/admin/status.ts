@@ -12,7 +12,7 @@ export interface Alert {
   readonly message: string;
 }
 
-export interface WorkerStatus extends Omit<Report, "metrics">, Figures {
+export interface WorkerStatus extends Omit<Report, "metrics" | "deaf">, Figures {
   readonly state: "up" | "draining" | "stale";
   readonly accounts: number;
   readonly reportAgeMs: number;
@@ -37,7 +37,7 @@ export function statusOf(
   cluster?: Surroundings,
 ): FleetStatus {
   const workers = reported
-    .map(({ worker, report: { metrics: _, ...report }, ageMs, recently }): WorkerStatus => {
+    .map(({ worker, report: { metrics: _, deaf: __, ...report }, ageMs, recently }): WorkerStatus => {
       const state = ageMs > STALE_MS ? "stale" : cluster?.isDraining(worker) ? "draining" : "up";
       return {
         ...report,
@@ -67,11 +67,12 @@ function* alertsAbout(workers: readonly WorkerStatus[]): Generator<Alert> {
 
   for (const { shard, state, reportAgeMs, accounts, capacity } of workers) {
     if (state === "stale") {
-      yield { code: "worker_stale", message: `${shard} has not reported for ${Math.round(reportAgeMs / 1000)} s.` };
+      const message = `${shard} has not reported for ${Math.round(reportAgeMs / 1000)} s.`;
+      yield { code: "worker_stale", subject: shard, message };
     }
     if (accounts > capacity) {
       const message = `${shard} has ${accounts} accounts and room for ${capacity}. Rebalance, or add a worker.`;
-      yield { code: "over_capacity", message };
+      yield { code: "over_capacity", subject: shard, message };
     }
   }
 
@@ -79,7 +80,7 @@ function* alertsAbout(workers: readonly WorkerStatus[]): Generator<Alert> {
     if (namesakes.length === 1) continue;
     const addresses = namesakes.map(({ address }) => address).join(" and ");
     const message = `The workers at ${addresses} are all named ${shard}. Give each its own OXHERD_SHARD.`;
-    yield { code: "shard_name_shared", message };
+    yield { code: "shard_name_shared", subject: shard, message };
   }
 
   const sets = groupBy(workers, ({ plugins }) => plugins.toSorted().join(", ") || "none");

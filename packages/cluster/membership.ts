@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { PeerChange, PeerId, Peers } from "#coordination";
 import type { Instruments, Logger } from "#telemetry";
 import { type Cancel, type Clock, every } from "#time";
@@ -13,6 +14,8 @@ const SILENT_BEATS = 4;
 const GREETING_MS = 300;
 /** Lets the estimate of a peer's clock follow a drift of 200 parts in a million. */
 const DRIFT_MS_PER_BEAT = 0.1;
+/** A process that is refused exits at once, so it is remembered for long enough to be noticed. */
+const REFUSAL_MS = 300_000;
 
 export interface Member {
   readonly id: PeerId;
@@ -47,6 +50,8 @@ export class Membership implements Peers {
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #others = new Map<PeerId, Heard>();
+  /** By name, as one that is restarted again and again has a new id each time. */
+  readonly #refusals = new LRUCache<string, { member: Member; at: number }>({ max: 64 });
   readonly #listeners = new Set<(change: PeerChange) => void>();
   readonly #memberListeners = new Set<(member: Member, live: boolean) => void>();
   #me: Member;
@@ -107,6 +112,12 @@ export class Membership implements Peers {
     return this.#everyOther().filter(({ protocol }) => protocol !== this.#me.protocol);
   }
 
+  /** Processes that have lately tried to join with another protocol, and have not come back with this one. */
+  refused(): Member[] {
+    const lately = [...this.#refusals.values()].filter(({ at }) => this.#clock.now() - at < REFUSAL_MS);
+    return lately.map(({ member }) => member);
+  }
+
   workers(): PeerId[] {
     return this.members().flatMap(({ id, role }) => (role === "worker" ? [id] : []));
   }
@@ -159,9 +170,15 @@ export class Membership implements Peers {
     if (stage === "leaving") this.#remove(member.id, "has left");
     else if (stage === "joined") this.#update(member, at - this.#clock.now());
     else if (this.#stage === "joined") {
-      if (member.protocol !== this.#me.protocol) this.#log.warn({ member }, "Refusing a process of another protocol");
+      if (member.protocol === this.#me.protocol) this.#refusals.delete(member.name);
+      else this.#refuse(member);
       this.#beat();
     }
+  }
+
+  #refuse(member: Member): void {
+    this.#log.warn({ member }, "Refusing a process of another protocol");
+    this.#refusals.set(member.name, { member, at: this.#clock.now() });
   }
 
   #update(member: Member, offset: number): void {

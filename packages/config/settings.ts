@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import { z } from "zod";
 import { accountSettings } from "#accounts";
-import { adminSettings, shardName } from "#admin";
+import { adminSettings, monitorSettings, shardName } from "#admin";
 import { clusterSettings } from "#cluster";
 import { dispatchSettings } from "#dispatch";
 import { languageSettings } from "#i18n";
@@ -62,6 +62,7 @@ export const SECTIONS = {
   Jobs: jobSettings,
   Cluster: { ...clusterSettings, ...shardSettings },
   "Admin API": adminSettings,
+  Monitoring: monitorSettings,
 };
 
 type Merged<Union> = (Union extends unknown ? (part: Union) => void : never) extends (all: infer All) => void

@@ -11,6 +11,9 @@ import { type DispatchSettings, prefixesOf } from "./settings.ts";
 
 type Eligible<M> = (matcher: M, event: ChatEvent) => boolean;
 
+/** Told of a matcher that the event fits and does not select. Without a blocker, it was not eligible. */
+type PassedOver<M> = (matcher: M, blocker: M | undefined) => void;
+
 interface Tables<M extends Matcher> {
   readonly message: RouteIndex<M>;
   readonly notice: readonly Entry<M>[];
@@ -54,41 +57,52 @@ export class Dispatcher<M extends Matcher> {
   }
 
   /** The matchers to run, in order. One that is not `eligible` neither runs nor blocks. */
-  select(event: ChatEvent, eligible?: Eligible<M>): readonly Selected<M>[] {
+  select(event: ChatEvent, eligible?: Eligible<M>, passedOver?: PassedOver<M>): readonly Selected<M>[] {
     this.#tables ??= this.#build();
-    if (event.kind === "message") return this.#selectForMessage(this.#tables.message, event, eligible);
+    if (event.kind === "message") return this.#selectForMessage(this.#tables.message, event, eligible, passedOver);
     const candidates = this.#tables[event.kind];
-    return this.#walk(candidates, event, eligible, ({ matcher }) =>
+    return this.#walk(candidates, event, eligible, passedOver, ({ matcher }) =>
       listensTo(matcher, event) ? { matcher, rest: "" } : undefined,
     );
   }
 
-  #selectForMessage(index: RouteIndex<M>, message: Message, eligible: Eligible<M> | undefined): Selected<M>[] {
+  #selectForMessage(
+    index: RouteIndex<M>,
+    message: Message,
+    eligible: Eligible<M> | undefined,
+    passedOver: PassedOver<M> | undefined,
+  ): Selected<M>[] {
     const line = lineOf(message, this.#settings.nicknames);
     let candidates = index.candidates(line);
     // A press says nothing in the chat, so there is nothing to overhear.
     if (message.pressed !== undefined) candidates = candidates.filter(({ matcher }) => matcher.rule.kind !== "passive");
     let nameLength = 0;
     for (const { command } of candidates) if (command) nameLength = Math.max(nameLength, command.lengthIn(line));
-    return this.#walk(candidates, message, eligible, (entry) => entry.match(line, nameLength));
+    return this.#walk(candidates, message, eligible, passedOver, (entry) => entry.match(line, nameLength));
   }
 
   #walk(
     candidates: readonly Entry<M>[],
     event: ChatEvent,
     eligible: Eligible<M> | undefined,
+    passedOver: PassedOver<M> | undefined,
     match: (entry: Entry<M>) => Selected<M> | undefined,
   ): Selected<M>[] {
     const selection: Selected<M>[] = [];
-    let blockedBelow = -Infinity;
+    let blocker: M | undefined;
     for (const entry of candidates) {
       const { matcher } = entry;
-      if (matcher.priority < blockedBelow && matcher.rule.kind !== "passive") continue;
-      if (eligible && !eligible(matcher, event)) continue;
+      const { kind } = matcher.rule;
+      const blockedBy = blocker && matcher.priority < blocker.priority && kind !== "passive" ? blocker : undefined;
+      if (blockedBy || (eligible && !eligible(matcher, event))) {
+        // A predicate is a plugin's code, which must not run here.
+        if (passedOver && kind !== "predicate" && kind !== "passive" && match(entry)) passedOver(matcher, blockedBy);
+        continue;
+      }
       const selected = match(entry);
       if (!selected) continue;
       selection.push(selected);
-      if (matcher.block) blockedBelow = matcher.priority;
+      if (matcher.block) blocker = matcher;
     }
     this.#considered.add(candidates.length);
     this.#selected.add(selection.length);

@@ -1,9 +1,10 @@
 import Denque from "denque";
 import type { Accounts } from "#accounts";
 import { type AccountId, type ChatEvent, type ChatId, isGroup } from "#chat";
-import type { Instruments, Tally } from "#telemetry";
+import type { Decisions, Tally, TracedInstruments } from "#telemetry";
 import { DelayLine } from "#time";
 import { addresseeOf, isFleetsOwn } from "./addressee.ts";
+import { ChoiceRecord, type Grounds } from "./choice-record.ts";
 import type { Handlers, Part, Policy } from "./delivery.ts";
 import type { Responders } from "./responders.ts";
 import { MAX_SIGHTINGS, type Sighting, Sightings } from "./sightings.ts";
@@ -33,13 +34,14 @@ export class Chooser<Plan extends Policy> {
   readonly #lines = new Map<ChatId, Denque<Case<Plan>>>();
   readonly #patience: DelayLine<Case<Plan>>;
   readonly #dropped: (reason: string) => Tally;
-  readonly #groupMessages: Tally;
-  readonly #otherEvents: (kind: string) => Tally;
+  readonly #decisions: Decisions;
+  readonly #record: ChoiceRecord;
 
   constructor(
     ports: { accounts: Accounts; responders: Responders; handlers: Handlers<Plan> },
-    { clock, metrics }: Instruments,
+    instruments: TracedInstruments,
   ) {
+    const { clock, metrics, decisions } = instruments;
     this.#accounts = ports.accounts;
     this.#responders = ports.responders;
     this.#handlers = ports.handlers;
@@ -49,8 +51,8 @@ export class Chooser<Plan extends Policy> {
       if (waiting.stage === "waiting") setImmediate(() => this.#giveUpOn(waiting));
     });
     this.#dropped = metrics.dropped;
-    this.#groupMessages = metrics.counter("group_messages_total", "Group messages, each once however many heard it");
-    this.#otherEvents = metrics.counterBy("other_events_total", "Private messages, notices and requests", "kind");
+    this.#decisions = decisions;
+    this.#record = new ChoiceRecord(ports.accounts, instruments);
   }
 
   hear(copy: ChatEvent, receivedAt: number): void {
@@ -59,6 +61,7 @@ export class Chooser<Plan extends Policy> {
     if (typeof sighting === "string") this.#dropped(`${sighting}_copy`).add();
     else if (sighting.heardBy.length === 1) this.#open(sighting, copy);
     else if (sighting.state) this.#resume(sighting.state, copy);
+    if (sighting === "forgotten") this.#decisions.noteCopy(copy, receivedAt, "dropped", "forgotten_copy");
   }
 
   /** When the oldest event that is waiting was received. */
@@ -76,10 +79,9 @@ export class Chooser<Plan extends Policy> {
   }
 
   #open(sighting: Sighting<Case<Plan>>, copy: ChatEvent): void {
-    const counter = copy.kind === "message" && isGroup(copy.chat) ? this.#groupMessages : this.#otherEvents(copy.kind);
-    counter.add();
+    this.#record.count(copy);
     if (isFleetsOwn(copy, this.#accounts)) {
-      this.#dropped("fleet_sender").add();
+      this.#record.fleetsOwn(sighting, copy);
       return;
     }
 
@@ -108,7 +110,7 @@ export class Chooser<Plan extends Policy> {
       if (this.#canAnswer(copy)) this.#deliver(open, copy, "fanout", true);
     } else if (this.#mayAnswerLate(open, copy)) {
       open.plan = this.#handlers.plan(copy);
-      this.#answer(open, copy, "active");
+      this.#answer(open, copy, "active", "late_copy");
     }
   }
 
@@ -137,6 +139,7 @@ export class Chooser<Plan extends Policy> {
     if (!copy && !addressee) copy = this.#takeOver(waiting, expected);
     if (!copy || !this.#canAnswer(copy)) return this.#observe(waiting);
 
+    let grounds: Grounds = addressee ? "addressee" : copy.account === expected ? "responder" : "takeover";
     waiting.plan = this.#handlers.plan(copy);
     if (waiting.plan.admin && !addressee && !this.#accounts.isAdmin(copy.account, chat)) {
       const admins = [...this.#accounts.members(chat)].filter((id) => this.#accounts.isAdmin(id, chat));
@@ -146,9 +149,10 @@ export class Chooser<Plan extends Policy> {
         copy = copyOf(waiting, this.#responders.best(chat, heard));
         if (!copy) return overdue && this.#observe(waiting);
         waiting.plan = this.#handlers.plan(copy);
+        grounds = "admin";
       }
     }
-    this.#answer(waiting, copy, "all");
+    this.#answer(waiting, copy, "all", grounds);
     return true;
   }
 
@@ -180,11 +184,13 @@ export class Chooser<Plan extends Policy> {
     waiting.stage = "observed";
     waiting.copies = [];
     waiting.plan ??= this.#handlers.plan(copy);
+    this.#record.unanswerable(waiting.sighting, waiting.addressee, waiting.plan);
     this.#deliver(waiting, copy, "passive", false);
     return true;
   }
 
-  #answer(open: Case<Plan>, copy: ChatEvent, part: Part): void {
+  #answer(open: Case<Plan>, copy: ChatEvent, part: Part, grounds: Grounds): void {
+    this.#record.chosen(open.sighting, copy, open.plan as Plan, grounds);
     const others = open.copies;
     const forEveryone = open.plan?.fanout && !open.addressee;
     open.stage = "answered";
@@ -206,6 +212,7 @@ export class Chooser<Plan extends Policy> {
       extra,
       receivedAt: sighting.firstHeardAt,
       sighting,
+      subject: sighting,
     });
   }
 }

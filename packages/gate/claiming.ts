@@ -1,6 +1,7 @@
 import Denque from "denque";
 import { type ChatId, isGroup } from "#chat";
 import type { Coordination, EventClaims } from "#coordination";
+import type { Decisions } from "#telemetry";
 import type { Delivery, Handlers, Policy } from "./delivery.ts";
 import type { Outage } from "./outage.ts";
 
@@ -17,10 +18,12 @@ export class Claiming<Plan extends Policy> {
   readonly #events: EventClaims;
   readonly #outage: Outage;
   readonly #handlers: Handlers<Plan>;
+  readonly #decisions: Decisions;
   readonly #lines = new Map<ChatId, Denque<Turn<Plan>>>();
   #onIdle: (() => void) | undefined;
 
-  constructor({ events, peers }: Coordination, outage: Outage, handlers: Handlers<Plan>) {
+  constructor({ events, peers }: Coordination, outage: Outage, handlers: Handlers<Plan>, decisions: Decisions) {
+    this.#decisions = decisions;
     this.#events = events;
     this.#outage = outage;
     this.#handlers = handlers;
@@ -46,8 +49,10 @@ export class Claiming<Plan extends Policy> {
     line.push(turn);
     this.#lines.set(event.chat, line);
     if (verdict === true) return;
+    this.#decisions.note(delivery.subject, "claiming");
     void verdict.then((won) => {
       turn.won ??= won;
+      this.#decisions.note(delivery.subject, turn.won ? "claim_won" : "claim_lost");
       this.#advance(event.chat);
     });
   }

@@ -1,4 +1,5 @@
 import type { AccountId, ChatEvent, MessageId } from "#chat";
+import type { Subject } from "#telemetry";
 
 /** All that the gate knows of the handlers that an event selects. */
 export interface Policy {
@@ -32,6 +33,8 @@ export interface Delivery<Plan extends Policy> {
     readonly occurrence: number;
     idOf(account: AccountId): MessageId | undefined;
   };
+  /** What the steps of its handling are noted under. */
+  readonly subject: Subject;
 }
 
 export interface Handlers<Plan extends Policy> {

@@ -1,8 +1,7 @@
 import type { Accounts } from "#accounts";
 import { type AccountId, type ChatEvent, type ChatId, isGroup, withoutTopic } from "#chat";
 import { copyKey, type InboxCopy, inboxOf, type Queues, type Unit } from "#queues";
-import type { Instruments } from "#telemetry";
-import type { Clock } from "#time";
+import type { Instruments, Subject } from "#telemetry";
 import { addresseeOf, isFleetsOwn } from "./addressee.ts";
 import { PATIENCE_MS } from "./chooser.ts";
 import type { Delivery, Policy } from "./delivery.ts";
@@ -48,10 +47,7 @@ export class DurableChooser {
 
   async choose(copy: InboxCopy, planFor: PlanFor, unit: Unit): Promise<Choice[]> {
     const { event, identity } = copy;
-    if (isFleetsOwn(event, this.#ports.accounts)) {
-      this.#instruments.metrics.dropped("fleet_sender").add();
-      return [];
-    }
+    if (isFleetsOwn(event, this.#ports.accounts)) return [];
     if (!isGroup(event.chat) || (event.kind === "message" && event.direct)) return answer(event, "all", true);
 
     const addressee = addresseeOf(event, this.#ports.accounts);
@@ -162,8 +158,8 @@ function answer(event: ChatEvent, part: "all" | "active", named: boolean): Choic
 export function deliveryOf<Plan extends Policy>(
   choice: Choice,
   plan: Plan,
-  { identity, receivedAt }: InboxCopy,
-  clock: Clock,
+  { identity }: InboxCopy,
+  subject: Subject,
 ): Delivery<Plan> {
   const { event, part, named, extra } = choice;
   const id = event.kind === "message" && event.pressed === undefined ? event.id : undefined;
@@ -175,7 +171,8 @@ export function deliveryOf<Plan extends Policy>(
     extra,
     plan,
     speaker: event.account,
-    receivedAt: clock.now() - Math.max(0, clock.wall() - receivedAt),
+    receivedAt: subject.firstHeardAt,
+    subject,
     sighting: {
       fingerprint: `${event.chat}/${name}`,
       occurrence: 0,

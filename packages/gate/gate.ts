@@ -1,7 +1,7 @@
 import type { Accounts } from "#accounts";
 import { type ChatEvent, isGroup } from "#chat";
 import type { Coordination, EventClaims, Peers } from "#coordination";
-import type { Instruments, Tally } from "#telemetry";
+import type { Decisions, Tally, TracedInstruments } from "#telemetry";
 import type { Clock } from "#time";
 import { Chooser } from "./chooser.ts";
 import { Claiming } from "./claiming.ts";
@@ -32,20 +32,22 @@ export class Gate<Plan extends Policy> {
   readonly #chooser: Chooser<Plan>;
   readonly #claiming: Claiming<Plan>;
   readonly #dropped: (reason: string) => Tally;
+  readonly #decisions: Decisions;
   #serial = 0;
   #stopped = false;
 
-  constructor({ accounts, responders, coordination, handlers }: Ports<Plan>, instruments: Instruments) {
+  constructor({ accounts, responders, coordination, handlers }: Ports<Plan>, instruments: TracedInstruments) {
     this.#peers = coordination.peers;
     this.#events = coordination.events;
     this.#clock = instruments.clock;
     this.#dropped = instruments.metrics.dropped;
+    this.#decisions = instruments.decisions;
     // These two come first, so that the rest see their answers after a change among the peers.
     this.#holders = new Holders(accounts, coordination.peers);
     this.#outage = new Outage(accounts, coordination.peers);
     this.#standby = new Standby(coordination, (forward) => this.#replay(forward), instruments);
 
-    const claiming = new Claiming(coordination, this.#outage, handlers);
+    const claiming = new Claiming(coordination, this.#outage, handlers, instruments.decisions);
     const claimed = { plan: (event: ChatEvent) => handlers.plan(event), handle: claiming.handle.bind(claiming) };
     const chooser = new Chooser({ accounts, responders, handlers: claimed }, instruments);
     const settledBefore = () => Math.min(chooser.waitingSince(), claiming.waitingSince());
@@ -88,15 +90,23 @@ export class Gate<Plan extends Policy> {
     if (isGroup(copy.chat))
       holder = connected ? this.#holders.of(copy.chat) : this.#outage.goesOn(copy) ? self : undefined;
 
-    if (holder === self && this.#stopped) this.#dropped("stopping").add();
+    if (holder === self && this.#stopped) this.#drop(copy, receivedAt, "stopping");
     else if (holder === self) this.#chooser.hear(copy, receivedAt);
-    else if (this.#outage.leavesOut(copy)) this.#dropped("joined_in_outage").add();
-    else if (receivedAt < this.#events.era().since) this.#dropped("claims_lost").add();
-    else this.#standby.add(holder, { serial, receivedAt, copy });
+    else if (this.#outage.leavesOut(copy)) this.#drop(copy, receivedAt, "joined_in_outage");
+    else if (receivedAt < this.#events.era().since) this.#drop(copy, receivedAt, "claims_lost");
+    else {
+      if (holder === undefined) this.#decisions.noteCopy(copy, receivedAt, "held", "nats_away");
+      this.#standby.add(holder, { serial, receivedAt, copy });
+    }
   }
 
   #replay({ copy, receivedAt, serial }: Forward): void {
-    if (this.#clock.now() - receivedAt > STANDBY_MS) this.#dropped("standby_expired").add();
+    if (this.#clock.now() - receivedAt > STANDBY_MS) this.#drop(copy, receivedAt, "standby_expired");
     else this.#route(copy, receivedAt, serial);
+  }
+
+  #drop(copy: ChatEvent, receivedAt: number, reason: string): void {
+    this.#dropped(reason).add();
+    this.#decisions.noteCopy(copy, receivedAt, "dropped", reason);
   }
 }

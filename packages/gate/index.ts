@@ -1,4 +1,5 @@
 export type { Delivery, Handlers, Part, Policy } from "./delivery.ts";
 export { type Choice, DurableChooser, deliveryOf } from "./durable-chooser.ts";
+export { DurableRecord } from "./durable-record.ts";
 export { Gate } from "./gate.ts";
 export { Responders } from "./responders.ts";

@@ -144,6 +144,8 @@ export class Sightings<State> {
 
   #forget(sighting: Sighting<State>): void {
     const { fingerprint, twin, sequence } = sighting;
+    // The history of decisions keeps the sighting for longer, and must not keep its text.
+    sighting.state = undefined;
     if (twin) this.#byFingerprint.set(fingerprint, twin);
     else this.#byFingerprint.delete(fingerprint);
     const chat = this.#chats.peek(sighting.chat);

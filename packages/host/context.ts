@@ -17,7 +17,7 @@ import type { Delivery, Policy } from "#gate";
 import type { Translator } from "#i18n";
 import type { Job, Origin } from "#jobs";
 import type { Lane, Slot } from "#lanes";
-import type { Outgoing } from "#outbound";
+import type { Outgoing, Sending } from "#outbound";
 import type { RunSkill } from "#skills";
 import type { Actor, EventContext, Handler, Locked, SendOptions, Sent, TaskContext } from "./api.ts";
 import { NamedBuffer, type ReadonlyBuffer } from "./buffer.ts";
@@ -153,10 +153,13 @@ export class PluginActor implements Actor {
     const { work, sharing } = this.owner;
     const sending = work.send(request);
     sharing.history.said(request, sending);
+    this.noteSend(request.chat, sending);
     const sent = { delivered: () => this.aside(work.flush?.().then(() => sending.delivered) ?? sending.delivered) };
     if (sending.queued) await this.aside(sending.queued);
     return sent;
   }
+
+  protected noteSend(_chat: ChatId, _sending: Sending): void {}
 
   /** What must resolve before an account may act, if anything. */
   protected permit(): Promise<void> | undefined {
@@ -343,6 +346,10 @@ export class MatchContext extends LaneContext implements EventContext {
   protected override async origin(): Promise<Origin> {
     const { preferred } = await this.translator();
     return { account: this.account, chat: this.chat, person: this.user, languages: preferred };
+  }
+
+  protected override noteSend(chat: ChatId, sending: Sending): void {
+    this.owner.record.noteSend(this.#delivery, this.#selected.matcher, chat, sending);
   }
 
   protected override permit(): Promise<void> | undefined {

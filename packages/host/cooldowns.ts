@@ -1,5 +1,11 @@
+import type { ChatEvent } from "#chat";
 import { type Claims, CoordinationError, LocalClaims } from "#coordination";
 import type { Instruments, Tally } from "#telemetry";
+
+export const cooldownName = (
+  { name, part }: { readonly name: string; readonly part: string },
+  { chat, user, account }: Pick<ChatEvent, "chat" | "user" | "account">,
+): string => `cooldown/${name}/${chat}/${user}/${part === "fanout" ? account : ""}`;
 
 /** A cooldown is a claim that is never released. When the fleet cannot keep one, this process does, so chats go on. */
 export class Cooldowns {

@@ -5,20 +5,24 @@ import { Jobs } from "#jobs";
 import { RUNTIME } from "#menus";
 import type { Running } from "#queues";
 import type { Skills } from "#skills";
-import type { Instruments } from "#telemetry";
+import type { TracedInstruments } from "#telemetry";
 import { every } from "#time";
 import { Activities } from "./activity.ts";
 import type { HelpEntry, PluginDefinition } from "./api.ts";
 import { BusyChats, discards, isDeleted, isDiscardable } from "./busy.ts";
+import { explain } from "./explain.ts";
+import type { Explanation, Supposed } from "./explanation.ts";
 import { Languages } from "./languages.ts";
 import { checked, type Hosted, whenBusy } from "./matcher.ts";
 import { HostedMenus } from "./menus.ts";
 import type { Planned } from "./offer.ts";
 import { startProc } from "./proc.ts";
-import { MatcherRun, RunRecord } from "./runs.ts";
+import { type PassedOver, RunRecord } from "./run-record.ts";
+import { MatcherRun } from "./runs.ts";
 import { type Hosting, PluginScope } from "./scope.ts";
 import type { Services } from "./services.ts";
 import { Sharing } from "./sharing.ts";
+import { Sites } from "./sites.ts";
 import { hostSkills } from "./skills.ts";
 import { immediateWork } from "./work.ts";
 
@@ -26,6 +30,7 @@ const SLOW_SETUP_MS = 10_000;
 
 export interface Plan extends Policy {
   readonly selected: readonly Planned[];
+  readonly passedOver: readonly PassedOver[] | undefined;
 }
 
 /** Loads plugins, and runs their handlers for what the gate delivers. */
@@ -34,13 +39,19 @@ export class Host implements Handlers<Plan> {
   readonly skills: Skills;
   /** `start` them in a process that is to run them. */
   readonly jobs: Jobs;
+  readonly sites = new Sites();
   readonly #hosting: Hosting;
   readonly #dispatcher: Dispatcher<Hosted>;
   readonly #matchers = new Set<Hosted>();
   readonly #busy = new BusyChats();
   readonly #plugins = new Map<string, PluginScope>();
+  /** Of the plan that is being made. Most have none, and get no list. */
+  #passedOver: PassedOver[] | undefined;
+  readonly #passOver = (matcher: Hosted, blocker: Hosted | undefined) => {
+    this.#passedOver = [...(this.#passedOver ?? []), { matcher, blocker }];
+  };
 
-  constructor(services: Services, instruments: Instruments) {
+  constructor(services: Services, instruments: TracedInstruments) {
     this.#dispatcher = new Dispatcher(services.settings, instruments);
     this.skills = hostSkills(services, instruments);
     this.jobs = new Jobs(services.settings, services, instruments);
@@ -61,6 +72,7 @@ export class Host implements Handlers<Plan> {
       work: immediateWork(services),
       sharing: new Sharing(services.coordination, instruments),
       record: new RunRecord(instruments),
+      sites: this.sites,
       activities: new Activities(services.coordination.claims, services.responders),
       languages,
       menus: new HostedMenus(services, languages, add, instruments),
@@ -115,7 +127,8 @@ export class Host implements Handlers<Plan> {
   }
 
   plan(event: ChatEvent): Plan {
-    const selected = this.#hosting.menus.plan(event, this.#dispatcher.select(event, isEligible));
+    this.#passedOver = undefined;
+    const selected = this.#hosting.menus.plan(event, this.#dispatcher.select(event, isEligible, this.#passOver));
     this.#hosting.services.overload.noteSelected(selected.length);
     let active = false;
     let fanout = false;
@@ -125,12 +138,18 @@ export class Host implements Handlers<Plan> {
       else if (matcher.part === "active") active = true;
       admin ||= matcher.needsAdmin && matcher.part === "active";
     }
-    return { selected, active, fanout, admin };
+    return { selected, passedOver: this.#passedOver, active, fanout, admin };
+  }
+
+  /** What would become of a message. No handler runs, and nothing is counted. */
+  explain(supposed: Supposed): Explanation {
+    return explain(supposed, [...this.#matchers], this.#hosting);
   }
 
   handle(delivery: Delivery<Plan>): void {
     const { services, record, activities, sharing } = this.#hosting;
     sharing.history.heard(delivery);
+    record.passedOver(delivery, delivery.plan.passedOver);
     const { chat } = delivery.event;
     for (const selected of this.#unlessBusy(delivery)) {
       const { part } = selected.matcher;
@@ -150,20 +169,22 @@ export class Host implements Handlers<Plan> {
     return startProc(this.#hosting, (event) => this.plan(event), this.#busy, caughtUp);
   }
 
-  #unlessBusy({ event, part, plan: { selected } }: Delivery<Plan>): Plan["selected"] {
+  #unlessBusy(delivery: Delivery<Plan>): Plan["selected"] {
+    const { event, part, plan } = delivery;
+    const { selected } = plan;
     if (part === "passive" || part === "fanout" || !this.#busy.isBusy(event.chat)) return selected;
     if (!isDiscardable(event)) return selected;
     const kept = selected.filter((one) => !discards(one));
     // Whose menu it is for, and so whether it is discarded, is not known yet.
-    if (selected[0]?.settles) selected[0].settles.discard = () => this.#discard(event, []);
-    if (kept.length < selected.length) this.#discard(event, kept);
+    if (selected[0]?.settles) selected[0].settles.discard = () => this.#discard(delivery, event, []);
+    if (kept.length < selected.length) this.#discard(delivery, event, kept);
     return kept;
   }
 
-  #discard(event: Message, kept: Plan["selected"]): void {
+  #discard(delivery: Delivery<Plan>, event: Message, kept: Plan["selected"]): void {
     const { services, record, work } = this.#hosting;
     const { account, chat, id } = event;
-    record.skipped("chat_busy");
+    record.discarded(delivery);
     if (isDeleted(event, kept) && services.accounts.isAdmin(account, chat)) {
       work.recall(account, { type: "recall", chat, id }).catch(() => record.skipped("recall_failed"));
     }

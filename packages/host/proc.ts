@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { type Choice, DurableChooser, deliveryOf } from "#gate";
+import { type Choice, DurableChooser, DurableRecord, deliveryOf } from "#gate";
 import { INBOX_SHARES, type InboxCopy, type Item, type Running } from "#queues";
 import { type BusyChats, discards, isDeleted, isDiscardable } from "./busy.ts";
 import { DurableRuns, type Errand, type Settled } from "./durable-runs.ts";
@@ -37,6 +37,7 @@ export function startProc(
   const { services, instruments, sharing, record, menus } = hosting;
   const { clock } = instruments;
   const chooser = new DurableChooser(services, instruments);
+  const choiceRecord = new DurableRecord(services.accounts, instruments);
   const agendas = new LRUCache<string, Agenda>({ max: 10_000 });
 
   function agendaOf(
@@ -48,16 +49,18 @@ export function startProc(
   ): Agenda {
     const errands: Errand[] = [];
     let discarded: Choice | undefined;
+    const subject = choiceRecord.note(copy, choices, planFor, fresh);
     for (const choice of choices) {
       const { event, part } = choice;
-      const delivery = deliveryOf(choice, planFor(event), copy, clock);
+      const delivery = deliveryOf(choice, planFor(event), copy, subject);
       sharing.history.heard(delivery);
+      record.passedOver(delivery, delivery.plan.passedOver);
       let selected = menus
         .decided(delivery.plan.selected, taker)
         .filter(({ matcher }) => (part === "all" ? matcher.part !== "fanout" : matcher.part === part));
       if (fresh && selected.some(discards) && isDiscardable(event) && busy.wasBusy(event.chat, copy.receivedAt)) {
         selected = selected.filter((one) => !discards(one));
-        record.skipped("chat_busy");
+        record.discarded(delivery);
         if (!choice.extra && isDeleted(event, selected)) discarded = choice;
       }
       for (const one of selected) errands.push({ name: nameAmong(errands, one.matcher.name), delivery, selected: one });

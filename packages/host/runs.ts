@@ -2,56 +2,13 @@ import { isGroup } from "#chat";
 import { parseArguments, usageOf } from "#dispatch";
 import type { Delivery, Policy } from "#gate";
 import type { Lane, Outcome, Slot, Task } from "#lanes";
-import { QueueError } from "#queues";
-import { type Instruments, type Tally, throttle } from "#telemetry";
 import type { Activities } from "./activity.ts";
 import { MatchContext } from "./context.ts";
-import type { Hosted } from "./matcher.ts";
+import { cooldownName } from "./cooldowns.ts";
 import type { Planned } from "./offer.ts";
-import type { Owner } from "./services.ts";
+import type { Stopwatch } from "./plugin-meter.ts";
+import type { RunRecord } from "./run-record.ts";
 import type { UnitOfWork } from "./work.ts";
-
-/** Counts and logs what becomes of plugins' code. */
-export class RunRecord {
-  readonly #instruments: Instruments;
-  readonly #started: Tally;
-  readonly #failures: (plugin: string) => Tally;
-  readonly #observeIngress: (ms: number) => void;
-  readonly #mayLog: (key: string) => boolean;
-
-  constructor(instruments: Instruments) {
-    const { metrics, clock } = instruments;
-    this.#instruments = instruments;
-    this.#started = metrics.counter("matchers_run_total", "Handlers started");
-    this.#failures = metrics.counterBy("handler_failures_total", "Handlers that threw or timed out", "plugin");
-    this.#observeIngress = metrics.durations(
-      "ingress_seconds",
-      "From a first copy to the start of a non-passive handler",
-    );
-    this.#mayLog = throttle(clock, 1000);
-  }
-
-  started({ part }: Hosted, receivedAt: number): void {
-    this.#started.add();
-    if (part !== "passive") this.#observeIngress(this.#instruments.clock.now() - receivedAt);
-  }
-
-  skipped(reason: string): void {
-    this.#instruments.metrics.dropped(reason).add();
-  }
-
-  ended(owner: Owner, name: string, outcome: Outcome): void {
-    if (outcome.type === "done") return;
-    if (outcome.type === "failed" && Object(outcome.error).code === "handled_elsewhere") return;
-    // A checkpoint was refused, and the handler will run again.
-    if (outcome.type === "failed" && outcome.error instanceof QueueError && outcome.error.code !== "full") return;
-    if (outcome.type !== "dropped") this.#failures(owner.name).add();
-    if (!this.#mayLog(`${owner.name} ${name} ${outcome.type}`)) return;
-    if (outcome.type === "failed") owner.log.error({ err: outcome.error, handler: name }, "A handler failed");
-    else if (outcome.type === "timed-out") owner.log.error({ handler: name }, "A handler timed out");
-    else owner.log.debug({ handler: name, reason: outcome.reason }, "A handler was dropped");
-  }
-}
 
 /** Whoever submits a run and wants a say in it. */
 interface Attendant {
@@ -76,6 +33,7 @@ export class MatcherRun implements Task {
   readonly #record: RunRecord;
   readonly #activities: Activities;
   #ctx: MatchContext | undefined;
+  #stopwatch: Stopwatch | undefined;
 
   constructor(
     delivery: Delivery<Policy>,
@@ -98,12 +56,16 @@ export class MatcherRun implements Task {
     this.#selected = selected;
     this.#record = record;
     this.#activities = activities;
+    if (matcher.part !== "passive") record.note(delivery, matcher, "selected");
   }
 
   run(slot: Slot): unknown {
     const { unless } = this.#selected;
     if (!unless) return this.#check(slot);
-    return slot.pause(unless.taken).then((taken) => taken || slot.signal.aborted || this.#check(slot));
+    return slot.pause(unless.taken).then((taken) => {
+      if (taken) this.#record.note(this.#delivery, this.#selected.matcher, "skipped", "menu_took_it");
+      return taken || slot.signal.aborted || this.#check(slot);
+    });
   }
 
   #check(slot: Slot): unknown {
@@ -112,13 +74,15 @@ export class MatcherRun implements Task {
     this.#ctx = ctx;
     // The activity may have ended while this waited its turn.
     if (matcher.during && !this.#attendant?.isRerun && !matcher.during.isOpen(ctx.chat))
-      return this.#record.skipped("activity_over");
+      return this.#skip("activity_over");
     if (matcher.needsAdmin && !matcher.owner.services.accounts.isAdmin(ctx.account, ctx.chat))
       return this.#lackAdmin(ctx);
     if (matcher.rule.kind === "command") {
       const parsed = parseArguments(this.#selected);
-      if (!parsed.ok)
+      if (!parsed.ok) {
+        this.#record.note(this.#delivery, matcher, "skipped", "bad_arguments");
         return this.#explain(ctx, matcher.usage ?? usageOf(matcher.rule, matcher.owner.services.settings));
+      }
       ctx.args = parsed.args;
     }
     return matcher.cooldownMs === undefined
@@ -128,10 +92,12 @@ export class MatcherRun implements Task {
 
   end(outcome: Outcome): void {
     this.#selected.settles?.settle(false);
+    this.#stopwatch?.stop();
+    this.#record.noteEnd(this.#delivery, this.#selected.matcher, outcome, this.durable);
     this.#attendant?.onEnd(outcome);
     if (outcome.type === "done") return;
     const { owner, name } = this.#selected.matcher;
-    this.#record.ended(owner, name, outcome);
+    this.#record.ended(owner, name, outcome, this.durable);
     this.abandon();
   }
 
@@ -145,19 +111,24 @@ export class MatcherRun implements Task {
 
   #start(ctx: MatchContext): unknown {
     const { matcher } = this.#selected;
-    this.#record.started(matcher, this.#delivery.receivedAt);
-    return matcher.handler(ctx);
+    this.#stopwatch = this.#record.started(this.#delivery, matcher);
+    return this.#stopwatch ? this.#stopwatch.run(matcher.handler, ctx) : matcher.handler(ctx);
+  }
+
+  #skip(reason: string): void {
+    this.#record.skipped(reason);
+    this.#record.note(this.#delivery, this.#selected.matcher, "skipped", reason);
   }
 
   async #startUnlessCooling(ctx: MatchContext, slot: Slot, ms: number): Promise<unknown> {
-    const { owner, name, part } = this.#selected.matcher;
-    const claim = `cooldown/${name}/${ctx.chat}/${ctx.user}/${part === "fanout" ? ctx.account : ""}`;
-    const { cooldowns } = owner.sharing;
+    const { matcher } = this.#selected;
+    const claim = cooldownName(matcher, ctx);
+    const { cooldowns } = matcher.owner.sharing;
     const holder = this.#attendant?.work?.claimant ?? "";
     const free = !cooldowns.isRunning(claim, holder) && (await slot.pause(cooldowns.start(claim, holder, ms)));
     // It may have been cut short while it had no slot.
     slot.signal.throwIfAborted();
-    return free ? this.#start(ctx) : this.#record.skipped("cooldown");
+    return free ? this.#start(ctx) : this.#skip("cooldown");
   }
 
   /** The arguments are read a second time, so that right ones cost no look-up of a language. */
@@ -169,7 +140,7 @@ export class MatcherRun implements Task {
 
   async #lackAdmin(ctx: MatchContext): Promise<unknown> {
     const { rule, part } = this.#selected.matcher;
-    this.#record.skipped("no_admin_account");
+    this.#skip("no_admin_account");
     if (rule.kind !== "command" || part === "fanout") return;
     const t = await ctx.translator();
     return ctx.reply(t(isGroup(ctx.chat) ? "oxherd-needs-admin" : "oxherd-needs-group"));

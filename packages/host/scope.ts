@@ -6,7 +6,7 @@ import type { Language, Translator } from "#i18n";
 import type { Job, Jobs } from "#jobs";
 import { LANES, type Lane, type Outcome, type Slot } from "#lanes";
 import type { SkillPublisher, Skills } from "#skills";
-import type { Instruments } from "#telemetry";
+import type { TracedInstruments } from "#telemetry";
 import type { Cancel, Clock, Duration } from "#time";
 import type { Activities, Activity } from "./activity.ts";
 import type { Handler, HelpEntry, OneOrMany, Plugin, PluginDefinition, PluginFiles, TaskContext, Undo } from "./api.ts";
@@ -18,9 +18,11 @@ import { hostJob } from "./jobs.ts";
 import type { Languages } from "./languages.ts";
 import { checked, duration, type Hosted, hostMatcher, lifetime } from "./matcher.ts";
 import type { HostedMenus, MenuPublisher } from "./menus.ts";
-import type { RunRecord } from "./runs.ts";
+import type { Stopwatch } from "./plugin-meter.ts";
+import type { RunRecord } from "./run-record.ts";
 import type { Owner, Services } from "./services.ts";
 import type { Sharing } from "./sharing.ts";
+import type { Sites } from "./sites.ts";
 import { publisherFor } from "./skills.ts";
 import { State, type StateScope } from "./state.ts";
 import type { UnitOfWork } from "./work.ts";
@@ -28,7 +30,7 @@ import type { UnitOfWork } from "./work.ts";
 /** What a plugin's scope needs of its host. */
 export interface Hosting {
   readonly services: Services;
-  readonly instruments: Instruments;
+  readonly instruments: TracedInstruments;
   readonly work: UnitOfWork;
   readonly sharing: Sharing;
   readonly skills: Skills;
@@ -36,6 +38,7 @@ export interface Hosting {
   readonly languages: Languages;
   readonly menus: HostedMenus;
   readonly record: RunRecord;
+  readonly sites: Sites;
   readonly activities: Activities;
   add(matcher: Hosted): Cancel;
   help(preferred?: readonly string[]): HelpEntry[];
@@ -87,6 +90,7 @@ export class PluginScope extends PluginActor implements Plugin {
       languages,
       skills,
       prefetch,
+      record: hosting.record,
       clock: instruments.clock,
       log: instruments.log.child({ plugin: name }),
     });
@@ -94,7 +98,7 @@ export class PluginScope extends PluginActor implements Plugin {
     this.#hosting = hosting;
     this.#clock = instruments.clock;
     const publisher = publisherFor(name, skills, () => this.#settingUp);
-    this.skill = publisher.skill;
+    this.skill = hosting.sites.noting(name, publisher.skill);
     this.useSkill = publisher.useSkill;
     // Not with the matchers: at a stop, the handlers that are still running need them.
     this.onUnload(() => skills.withdraw(name));
@@ -103,8 +107,8 @@ export class PluginScope extends PluginActor implements Plugin {
       keep: (undo) => this.#keep(undo),
       onUnload: (undo) => this.onUnload(undo),
     });
-    this.menu = menus.menu;
-    this.form = menus.form;
+    this.menu = hosting.sites.noting(name, menus.menu);
+    this.form = hosting.sites.noting(name, menus.form);
     this.application = menus.application;
     const { files } = services.storage;
     this.files = {
@@ -282,6 +286,7 @@ export class PluginScope extends PluginActor implements Plugin {
   }
 
   #keep(cancel: Cancel): Undo {
+    if (this.#settingUp) this.#hosting.sites.note(this.name);
     const undo = () => {
       if (this.#undos.delete(undo)) cancel();
     };
@@ -301,11 +306,17 @@ export class PluginScope extends PluginActor implements Plugin {
     task: { lane: Lane; optional: boolean; person?: string; timeoutMs?: number | undefined; run(slot: Slot): unknown },
   ): Promise<void> {
     return new Promise((resolve) => {
+      let stopwatch: Stopwatch | undefined;
+      const run = (slot: Slot) => {
+        stopwatch = this.#hosting.record.meterOf(this.owner).start();
+        return stopwatch.run(task.run, slot);
+      };
       const end = (outcome: Outcome) => {
+        stopwatch?.stop();
         this.#hosting.record.ended(this.owner, name, outcome);
         resolve();
       };
-      this.owner.services.lanes.submit({ chat: this.name, person: undefined, timeoutMs: undefined, ...task, end });
+      this.owner.services.lanes.submit({ chat: this.name, person: undefined, timeoutMs: undefined, ...task, run, end });
     });
   }
 }

@@ -1,6 +1,6 @@
 import type { Accounts } from "#accounts";
 import type { ChatEvent } from "#chat";
-import type { Instruments, Tally } from "#telemetry";
+import type { Tally, TracedInstruments } from "#telemetry";
 import type { CheckQueue } from "./check-queue.ts";
 import type { Downloads } from "./downloads.ts";
 import type { Groups } from "./groups.ts";
@@ -14,7 +14,7 @@ export interface OneBotPorts {
 }
 
 /** What the accounts of one server share. */
-export interface Context extends Instruments, OneBotPorts {
+export interface Context extends TracedInstruments, OneBotPorts {
   readonly settings: OneBotSettings;
   readonly checks: CheckQueue;
   readonly downloads: Downloads;

@@ -74,6 +74,9 @@ function hearMessage(raw: Fields, now: number, client: Hearer, context: Context)
   const dated = toNumber(raw.time);
   if (isSeconds(dated) && client.qqClock.isReplay(dated, now)) {
     context.metrics.dropped("late_replay").add();
+    const chat = inGroup ? groupOf(group) : privateOf(from);
+    const copy = { kind: "message", account: client.id, chat, user: userOf(from) } as const;
+    context.decisions.noteCopy(copy, now, "dropped", "late_replay");
     return;
   }
 

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
-import { type Instruments, type Tally, throttle } from "#telemetry";
+import { type Tally, type TracedInstruments, throttle } from "#telemetry";
 import { type Cancel, every } from "#time";
 import { CheckQueue } from "./check-queue.ts";
 import { Client } from "./client.ts";
@@ -37,13 +37,14 @@ export class OneBotServer {
   });
   #stopSweeping: Cancel | undefined;
 
-  constructor(settings: OneBotSettings, ports: OneBotPorts, instruments: Instruments) {
+  constructor(settings: OneBotSettings, ports: OneBotPorts, instruments: TracedInstruments) {
     const { clock, log, metrics } = instruments;
     const mayWarn = throttle(clock, WARN_EVERY_MS);
     this.#context = {
       clock,
       log,
       metrics,
+      decisions: instruments.decisions,
       settings,
       accounts: ports.accounts,
       onEvent: ports.onEvent.bind(ports),

@@ -38,6 +38,9 @@ const QUEUES = `
   order by queue`;
 const LATEST_DEAD = `
   select id, queue, line, attempts, died_at as at, error from oxherd.dead_letters order by died_at desc, id desc limit 20`;
+const DUE = `
+  select queue, min(id)::float8 as first, max(id)::float8 as last from oxherd.queue
+  where not delayed and priority < 3 group by queue`;
 // A row whose key has been enqueued again has been replaced, and is not brought back.
 const RETRY = `
   with dead as (delete from oxherd.dead_letters where ${selected} returning *)
@@ -65,6 +68,11 @@ export class Inspection {
         error: JSON.parse(row.error),
       })),
     };
+  }
+
+  /** The lowest and highest id that is due in each queue. Rows of low priority are meant to wait, and are left out. */
+  async due(): Promise<{ queue: string; first: number; last: number }[]> {
+    return (await this.#sql.query({ text: DUE })).rows;
   }
 
   /** Puts dead letters back at the head of their lines, to go on from their last checkpoint. Gives their number. */

@@ -2,7 +2,7 @@ import type { Accounts } from "#accounts";
 import type { AccountId } from "#chat";
 import type { Queues } from "#queues";
 import type { Sql } from "#storage";
-import type { Instruments } from "#telemetry";
+import type { TracedInstruments } from "#telemetry";
 import type { BotApi } from "./api.ts";
 import type { Facts } from "./facts.ts";
 import type { Outbox } from "./outbox.ts";
@@ -16,7 +16,7 @@ export interface TelegramPorts {
 }
 
 /** What the bots of one process share. */
-export interface Context extends Instruments, TelegramPorts {
+export interface Context extends TracedInstruments, TelegramPorts {
   readonly settings: TelegramSettings;
   readonly bots: ReadonlyMap<AccountId, BotApi>;
   readonly facts: Facts;

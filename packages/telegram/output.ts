@@ -58,9 +58,24 @@ export class Output {
         preferred,
         onStart: ({ signal }) => limits?.takeOver(signal),
       },
-      (row) => this.#work(row),
+      (row) => this.#noting(row, this.#work(row)),
     );
     return { stop: () => running.stop().then(() => limits?.close()) };
+  }
+
+  async #noting({ payload: { action } }: Row, working: Promise<Outcome>): Promise<Outcome> {
+    if (action.type !== "send") return working;
+    const note = this.#context.decisions.noteSend.bind(this.#context.decisions, this.#api.account, action.chat);
+    try {
+      const outcome = await working;
+      if ("failed" in outcome) note("send_failed", outcome.failed);
+      else if (!("moved" in outcome)) note("sent");
+      return outcome;
+    } catch (error) {
+      if (error instanceof GiveUp) note("send_failed", Object(error.cause).code ?? "refused");
+      else note("held", "send_retried");
+      throw error;
+    }
   }
 
   async #work(row: Row): Promise<Outcome> {

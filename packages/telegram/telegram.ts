@@ -1,6 +1,6 @@
 import type { AccountId } from "#chat";
 import type { Running } from "#queues";
-import { type Instruments, throttle } from "#telemetry";
+import { type TracedInstruments, throttle } from "#telemetry";
 import { type Cancel, every } from "#time";
 import { perform } from "./actions.ts";
 import { BotApi } from "./api.ts";
@@ -29,7 +29,7 @@ export class Telegram {
   readonly #context: Context;
   #stopFollowing: Cancel | undefined;
 
-  constructor(settings: TelegramSettings, ports: TelegramPorts, instruments: Instruments) {
+  constructor(settings: TelegramSettings, ports: TelegramPorts, instruments: TracedInstruments) {
     const { clock, log } = instruments;
     const timeoutMs = settings.telegramCallTimeoutSec * 1000;
     const bots = new Map(botsIn(settings).map((bot) => [bot.account, new BotApi(bot, timeoutMs, clock)]));

@@ -2,9 +2,9 @@ import type { AccountId, ChatId, UserId } from "#chat";
 
 /** `who` and `why` are a `DecisionStep`'s. */
 export type StepType =
-  /** It never reached the choice of an account. `who` heard it; `why` is the reason in `dropped_total`. */
+  /** It never reached the choice of an account. `who` heard it; `why` is the reason. */
   | "dropped"
-  /** `who`'s copy waits for NATS to return. */
+  /** `who`'s copy waits for NATS to return, or its send to be tried again. */
   | "held"
   /** `who` is to answer. `why`: `responder`, `mentioned`, `recipient`, `takeover`, `admin` or `late_copy`. */
   | "chosen"
@@ -17,7 +17,7 @@ export type StepType =
   | "selected"
   /** `why` is the matcher that blocks it. */
   | "blocked"
-  /** `why`: `cooldown`, `bad_arguments`, `no_admin_account`, `activity_closed` or `activity_over`. */
+  /** `why`: `cooldown`, `bad_arguments`, `no_admin_account`, `chat_busy`, `menu_took_it` or `activity_*`. */
   | "skipped"
   /** `why` is the reason in `dropped_total`. */
   | "shed"
@@ -27,6 +27,8 @@ export type StepType =
   | "failed"
   | "timed_out"
   | "sending"
+  /** It left a message for Telegram's outbox. What becomes of that is a decision of its own. */
+  | "outboxed"
   /** `why` is the error's code. */
   | "send_failed"
   /** `who` is the account that sent it. */
@@ -43,6 +45,7 @@ export interface DecisionStep {
 /** The short answer to "why did the bot not reply?". */
 export type Verdict =
   | "replied"
+  | "outboxed"
   | "pending"
   | "late_replay"
   | "fleet_sender"
@@ -70,38 +73,40 @@ export interface Decision {
   readonly time: number;
   readonly chat: ChatId;
   readonly user: UserId;
-  /** False for a notice or a request. */
-  readonly isMessage: boolean;
+  /** `notice` includes requests. `send` is a try at a message from Telegram's outbox, whose sender is `user`. */
+  readonly kind: "message" | "notice" | "send";
   readonly heardBy: readonly AccountId[];
   readonly verdict: Verdict;
   readonly steps: readonly DecisionStep[];
 }
 
+const OF_A_RUN: readonly StepType[] = ["selected", "started", "skipped", "shed", "done", "failed", "timed_out"];
+
 export function verdictOf(steps: readonly DecisionStep[]): Verdict {
-  const all = (...types: StepType[]) => steps.filter(({ type }) => types.includes(type));
+  const all = (type: StepType) => steps.filter((step) => step.type === type);
   const has = (type: StepType) => all(type).length > 0;
-  const isOver = ({ who }: DecisionStep) =>
-    all("done", "failed", "timed_out", "shed", "skipped").some((end) => end.who === who);
-  const selected = all("selected");
-  // What becomes of a passive handler does not explain the lack of a reply.
-  const befell = (type: StepType) => all(type).filter(({ who }) => selected.some((step) => step.who === who));
+  // Passive handlers are not noted as selected. Of a handler that ran again, the last try counts.
+  const runs = all("selected").map(({ who }) =>
+    steps.findLast((step) => step.who === who && OF_A_RUN.includes(step.type)),
+  );
+  const aRunIs = (type: StepType) => runs.some((last) => last?.type === type);
 
   if (has("sent")) return "replied";
   if (has("send_failed")) return "send_refused";
-  if (has("sending") || !selected.every(isOver)) return "pending";
-  if (befell("timed_out").length > 0) return "timed_out";
-  if (befell("failed").length > 0) return "failed";
-  if (befell("shed").length > 0) return "shed";
-  if (befell("skipped").some(({ why }) => why === "cooldown")) return "cooldown";
+  if (has("sending") || aRunIs("selected") || aRunIs("started")) return "pending";
+  for (const end of ["timed_out", "failed", "shed"] as const) if (aRunIs(end)) return end;
+  if (has("outboxed")) return "outboxed";
+  if (all("skipped").some(({ why }) => why === "cooldown")) return "cooldown";
   if (has("blocked")) return "blocked";
   if (has("skipped")) return "skipped";
-  if (selected.length > 0) return "silent";
+  if (runs.length > 0) return "silent";
   if (has("claim_lost")) return "lost_claim";
   if (has("claiming") && !has("claim_won")) return "pending";
   if (has("chosen")) return "no_matcher";
   if (has("held")) return "held";
 
-  const [{ type, who, why } = { type: "dropped", who: null, why: null }] = all("unanswerable", "dropped");
-  if (type === "unanswerable") return who === null ? "nobody_can_speak" : "mentioned_account_absent";
+  const [unanswerable] = all("unanswerable");
+  if (unanswerable) return unanswerable.who === null ? "nobody_can_speak" : "mentioned_account_absent";
+  const why = all("dropped")[0]?.why;
   return why === "late_replay" || why === "fleet_sender" ? why : "dropped";
 }

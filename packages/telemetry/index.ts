@@ -1,9 +1,11 @@
 export type { Logger } from "pino";
 export type { Decision, DecisionStep, StepType, Verdict } from "./decision.ts";
+export { type DecisionQuery, Decisions, type Subject } from "./decisions.ts";
 export { inertJson, plain } from "./inert.ts";
-export type { Instruments } from "./instruments.ts";
-export { Journal, type JournalQuery, type Subject } from "./journal.ts";
+export type { Instruments, TracedInstruments } from "./instruments.ts";
 export { createLogger } from "./logger.ts";
 export { Metrics, type Tally } from "./metrics.ts";
 export { telemetrySettings } from "./settings.ts";
+export { type Frame, framesOf } from "./stack.ts";
+export { type Stall, watchForStalls } from "./stalls.ts";
 export { throttle } from "./throttle.ts";

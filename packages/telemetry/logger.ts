@@ -1,4 +1,5 @@
 import pino, { type DestinationStream, type Logger } from "pino";
+import { inertJson, plain } from "./inert.ts";
 import type { TelemetrySettings } from "./settings.ts";
 
 // A shorter one would also match ordinary words and numbers.
@@ -10,9 +11,15 @@ export async function createLogger(settings: TelemetrySettings, secrets: readonl
   const hidden = secrets.filter((s) => s.length >= SHORTEST_SECRET).map((s) => JSON.stringify(s).slice(1, -1));
   const hide = (text: string) => hidden.reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), text);
   // Only inside strings: a token such as 123456 also turns up in timestamps, and the line must stay JSON.
-  const streamWrite = (line: string) => (hide(line) === line ? line : line.replace(JSON_STRING, hide));
+  const discreet = (line: string) => (hide(line) === line ? line : line.replace(JSON_STRING, hide));
+  // JSON reaches terminals too, as through `docker logs`.
+  const inert = process.stdout.isTTY ? withPlainStrings : inertJson;
+  const streamWrite = (line: string) => inert(discreet(line));
   return pino({ level: settings.logLevel, hooks: { streamWrite } }, await destination());
 }
+
+/** For a line that is parsed again before it is shown, which undoes escapes. */
+const withPlainStrings = (line: string) => line.replace(JSON_STRING, (text) => JSON.stringify(plain(JSON.parse(text))));
 
 async function destination(): Promise<DestinationStream> {
   if (!process.stdout.isTTY) return pino.destination({ sync: true });

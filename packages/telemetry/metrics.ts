@@ -64,6 +64,19 @@ export class Metrics {
   }
 
   #family(name: string, help: string, label?: string): (value: string) => Tally {
+    // Stages that do the same for different platforms share a counter.
+    const series = this.#counters.get(name) ?? this.#register(name, help, label);
+    return (key) => {
+      let tally = series.get(key);
+      if (!tally) {
+        tally = new Tally();
+        series.set(key, tally);
+      }
+      return tally;
+    };
+  }
+
+  #register(name: string, help: string, label: string | undefined): Map<string, Tally> {
     const series = new Map<string, Tally>();
     this.#counters.set(name, series);
     new Counter({
@@ -73,14 +86,7 @@ export class Metrics {
         for (const [key, { value }] of series) this.inc(label ? { [label]: key } : {}, value);
       },
     });
-    return (key) => {
-      let tally = series.get(key);
-      if (!tally) {
-        tally = new Tally();
-        series.set(key, tally);
-      }
-      return tally;
-    };
+    return series;
   }
 
   #describe(name: string, help: string, label?: string) {

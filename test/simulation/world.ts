@@ -4,7 +4,7 @@ import pino from "pino";
 import { Accounts, AccountsReplica } from "#accounts";
 import { localCoordination } from "#coordination";
 import { Gate, Responders } from "#gate";
-import { Metrics } from "#telemetry";
+import { Decisions, Metrics } from "#telemetry";
 import { ManualClock } from "#time";
 import { StoredEventClaims } from "../../packages/cluster/event-claims.ts";
 import { Exchange } from "../../packages/cluster/exchange.ts";
@@ -79,7 +79,7 @@ class Worker {
         };
       },
     };
-    const instruments = { clock: this.clock, log, metrics: this.metrics };
+    const instruments = { clock: this.clock, log, metrics: this.metrics, decisions: new Decisions(this.clock) };
     const wire = {
       publish: (subject, body) => this.#publish(subject, body),
       subscribe: (subject, listener) => this.#subscriptions.set(subject, listener),

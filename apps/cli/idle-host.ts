@@ -2,23 +2,27 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Accounts } from "#accounts";
-import type { Project } from "#config";
+import { loadProject, type Project } from "#config";
 import { localCoordination } from "#coordination";
 import { Responders } from "#gate";
 import { Host } from "#host";
 import { Lanes, Overload } from "#lanes";
 import { Outbound, SendQueues } from "#outbound";
+import { stockPlugins } from "#plugins";
 import { Queues } from "#queues";
-import type { Skills } from "#skills";
+import * as sdk from "#sdk";
 import { openStorage, type Storage } from "#storage";
-import { createLogger, type Instruments, Metrics } from "#telemetry";
+import { createLogger, Decisions, type Instruments, Metrics } from "#telemetry";
 import { ManualClock, systemClock } from "#time";
+import type { GlobalOptions } from "./project.ts";
 
 /**
  * Sets the plugins up in a fleet that has no account, port or data, and whose time stands still, so that no background
  * work begins. They are not unloaded, as a clean-up might remove something that the real fleet is using.
  */
-export async function skillsOf({ settings, plugins }: Project): Promise<Skills> {
+export async function idleHost({ config }: GlobalOptions): Promise<Host> {
+  // Not `openProject`, whose log would mix with output that is meant for a pipe.
+  const { settings, plugins } = await loadProject({ file: config, env: process.env, sdk, stock: stockPlugins });
   const clock = new ManualClock(systemClock.wall());
   const instruments = { clock, log: await createLogger({ logLevel: "silent" }, []), metrics: new Metrics() };
   const scratch = scratchStorage(settings, { ...instruments, clock: systemClock });
@@ -38,18 +42,18 @@ export async function skillsOf({ settings, plugins }: Project): Promise<Skills> 
     outbox: { put: refuse, resultOf: refuse },
     gate: { claimForPassives: () => true as const },
   };
-  const host = new Host(services, instruments);
+  const host = new Host(services, { ...instruments, decisions: new Decisions(clock) });
   try {
     for (const plugin of plugins) await host.load(plugin);
     host.skills.check();
-    return host.skills;
+    return host;
   } finally {
     await scratch.remove();
   }
 }
 
 function refuse(): never {
-  throw new Error("Nothing can be sent while skills are only being listed.");
+  throw new Error("Nothing can be sent while plugins are only being looked at.");
 }
 
 /** An empty database that is made only if a plugin's `setup` uses it, as that takes seconds and much memory. */
@@ -57,7 +61,7 @@ function scratchStorage(settings: Project["settings"], instruments: Instruments)
   let dataDir: string | undefined;
   let opening: Promise<Storage> | undefined;
   const open = () => {
-    opening ??= mkdtemp(join(tmpdir(), "oxherd-skills-")).then((folder) => {
+    opening ??= mkdtemp(join(tmpdir(), "oxherd-idle-")).then((folder) => {
       dataDir = folder;
       return openStorage({ ...settings, dataDir, databaseUrl: undefined }, instruments);
     });

@@ -7,11 +7,15 @@ export interface Subject {
   readonly chat: ChatId;
   readonly user: UserId;
   readonly isMessage: boolean;
+  /** It is one account's copy, and others may have heard the event too. */
+  readonly isCopy?: boolean;
+  /** It is no event, but a message from the durable outbox, and `user` is its sender. */
+  readonly isSend?: boolean;
   readonly firstHeardAt: number;
   readonly heardBy: readonly AccountId[];
 }
 
-export interface JournalQuery {
+export interface DecisionQuery {
   /** A group stands for its topics too. */
   readonly chat?: ChatId | undefined;
   readonly user?: UserId | undefined;
@@ -73,7 +77,7 @@ class Ring {
 }
 
 /** One process's recent decisions. Stages note steps, which are put together only when somebody asks. */
-export class Journal {
+export class Decisions {
   readonly #clock: Clock;
   readonly #notable = new Ring();
   /** Apart, so that talk cannot push out what became of a command. */
@@ -102,8 +106,28 @@ export class Journal {
     type: "dropped" | "held",
     why: string,
   ): void {
-    const subject = { chat, user, isMessage: kind === "message", firstHeardAt: receivedAt, heardBy: [account] };
+    const subject = {
+      chat,
+      user,
+      isMessage: kind === "message",
+      isCopy: true,
+      firstHeardAt: receivedAt,
+      heardBy: [account],
+    };
     this.noteChatter(subject, type, account, why);
+  }
+
+  /** For a try at a message from the outbox, which does not know the event that it answers. */
+  noteSend(account: AccountId, chat: ChatId, type: "sent" | "send_failed" | "held", why: string | null = null): void {
+    const subject = {
+      chat,
+      user: account,
+      isMessage: false,
+      isSend: true,
+      firstHeardAt: this.#clock.now(),
+      heardBy: [],
+    };
+    (type === "send_failed" ? this.#notable : this.#chatter).add(subject, type, account, why, subject.firstHeardAt);
   }
 
   /** Whether somebody follows the chat, so that steps which cost too much for every message are wanted. */
@@ -113,13 +137,13 @@ export class Journal {
     return this.#tracedUntil.has(chat);
   }
 
-  /** Up to twice `count` of the events that had a step since a moment. */
-  sample(count: number, since: number): Subject[] {
-    return this.#latest([this.#chatter, this.#notable], count, since, () => true);
+  /** Up to twice `count` of the messages that had a step since a moment, and whose copies were brought together. */
+  messagesSince(since: number, count: number): Subject[] {
+    return this.#latest([this.#chatter, this.#notable], count, since, ({ isMessage, isCopy }) => isMessage && !isCopy);
   }
 
   /** Oldest first. */
-  read({ chat, user, chatter, live, limit }: JournalQuery): Decision[] {
+  read({ chat, user, chatter, live, limit }: DecisionQuery): Decision[] {
     const now = this.#clock.now();
     if (live && chat) this.#trace(chat, now);
     const topics = `${chat}/`;
@@ -138,7 +162,7 @@ export class Journal {
       time: Math.round(this.#clock.wall() - (now - subject.firstHeardAt)),
       chat: subject.chat,
       user: subject.user,
-      isMessage: subject.isMessage,
+      kind: subject.isSend ? "send" : subject.isMessage ? "message" : "notice",
       heardBy: [...subject.heardBy],
       verdict: verdictOf(steps),
       steps: steps.sort((a, b) => a.atMs - b.atMs),

@@ -1,0 +1,10 @@
+import { HTTPException } from "hono/http-exception";
+import type { z } from "zod";
+
+/** A request's body or query. What does not fit ends the request with a 400 that says why. */
+export function parsed<T>(schema: z.ZodType<T>, input: unknown): T {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const problems = result.error.issues.map(({ path, message }) => `${path.join(".") || "body"}: ${message}.`);
+  throw new HTTPException(400, { message: problems.join(" ") });
+}
