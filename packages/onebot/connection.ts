@@ -1,5 +1,5 @@
 import type { WebSocket } from "ws";
-import { type AccountId, ActionError } from "#chat";
+import { type AccountId, ActionError, type ActionErrorCode } from "#chat";
 import { PendingCalls } from "#time";
 import type { Context } from "./context.ts";
 import { parseFrame } from "./frame.ts";
@@ -157,16 +157,20 @@ export class Connection {
   }
 }
 
+/** `undefined` only if the client took the action and does not know its outcome. */
 function outcomeOf(response: Fields): unknown {
   const retcode = toNumber(response.retcode ?? 0);
   if (response.status !== "failed") {
-    if (retcode === 0) return response.data;
+    if (retcode === 0) return response.data ?? null;
     if (retcode === 1) return undefined;
   }
   const said = new Set([response.message, response.msg, response.wording].map(toText).filter(Boolean));
   const words = `${[...said].join(": ").slice(0, 500) || "no reason given"} (retcode ${retcode})`;
-  if (retcode === 1404 || retcode === 404) return new ActionError("unsupported", `The client lacks this: ${words}`);
+  // The relay gives an app the response itself.
+  const failure = (code: ActionErrorCode, what: string) =>
+    new ActionError(code, `${what}: ${words}`, { cause: { response } });
+  if (retcode === 1404 || retcode === 404) return failure("unsupported", "The client lacks this");
   // NapCat says this whether or not QQ took the message.
-  if (words.includes("Timeout: NTEvent")) return new ActionError("unknown_outcome", `QQ did not confirm: ${words}`);
-  return new ActionError("refused", `The client refused: ${words}`);
+  if (words.includes("Timeout: NTEvent")) return failure("unknown_outcome", "QQ did not confirm");
+  return failure("refused", "The client refused");
 }

@@ -1,2 +1,3 @@
+export { parseFrame } from "./frame.ts";
 export { OneBotServer } from "./server.ts";
 export { onebotSettings } from "./settings.ts";
