@@ -19,7 +19,8 @@ const program = new Command("oxherd")
 program
   .command("start")
   .description("run the fleet in this process")
-  .action(async () => (await import("./start.ts")).start(program.opts()));
+  .option("--relay <urls...>", "pass messages on to a NoneBot or Koishi, at the URL that clients used to dial")
+  .action(async (options) => (await import("./start.ts")).start({ ...program.opts(), ...options }));
 
 program
   .command("cluster")

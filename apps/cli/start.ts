@@ -3,7 +3,8 @@ import { announce } from "./addresses.ts";
 import { type GlobalOptions, openProject } from "./project.ts";
 import { runService } from "./service.ts";
 
-export async function start(options: GlobalOptions): Promise<void> {
+export async function start(options: GlobalOptions & { relay?: string[] }): Promise<void> {
+  if (options.relay) process.env.OXHERD_RELAY_URLS = options.relay.join();
   const { project, instruments } = await openProject(options);
   await runService(instruments.log, async () => {
     const running = await startUnified(project, instruments);

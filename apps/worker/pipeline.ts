@@ -3,12 +3,13 @@ import type { AccountId } from "#chat";
 import type { Settings } from "#config";
 import type { Coordination } from "#coordination";
 import { Gate, Responders } from "#gate";
-import { Host, type Outbox, type Plan } from "#host";
+import { Host, type Outbox, type RelayedPlan, relaying } from "#host";
 import { startCourier } from "#jobs";
 import { Lanes, Overload } from "#lanes";
 import { OneBotServer } from "#onebot";
 import { Outbound, Routes, SendQueues } from "#outbound";
 import { Queues, type Running } from "#queues";
+import { Relay } from "#relay";
 import type { Storage } from "#storage";
 import { Telegram } from "#telegram";
 import { Decisions, type Instruments } from "#telemetry";
@@ -38,12 +39,12 @@ export function wirePipeline(
   const onebot = new OneBotServer(settings, { accounts, onEvent: (copy, at) => gate.hear(copy, at) }, instruments);
 
   // The gate makes one delivery of all the copies, for an account that can answer.
-  const gate: Gate<Plan> = new Gate(
+  const gate: Gate<RelayedPlan> = new Gate(
     {
       accounts,
       responders,
       coordination,
-      handlers: { plan: (event) => host.plan(event), handle: (delivery) => host.handle(delivery) },
+      handlers: { plan: (event) => handlers.plan(event), handle: (delivery) => handlers.handle(delivery) },
     },
     instruments,
   );
@@ -74,6 +75,10 @@ export function wirePipeline(
     instruments,
   );
 
+  // What no plugin blocks goes on to the operator's NoneBot or Koishi, whose sends take the same queues.
+  const relay = Relay.of(settings, { accounts, coordination, outbound }, instruments);
+  const handlers = relaying(host, relay, decisions);
+
   // Lanes follow the accounts online and the database's pressure.
   const resize = () => {
     const { size, storageLaneShare, pausesOptional } = storage.budget;
@@ -100,7 +105,7 @@ export function wirePipeline(
   /** Starts no more handlers, and keeps the sockets open while the running ones end and their sends leave. */
   async function stop(): Promise<void> {
     const finished = Promise.all([gate.stop(), stages?.stopIntake(), host.jobs.stop(), courier?.stop()])
-      .then(() => host.close())
+      .then(() => Promise.all([host.close(), relay?.answered()]))
       .then(() => routes.idle());
     if (!(await endsWithin(clock, settings.shutdownTimeoutSec * 1000, finished))) {
       log.warn(`Work was still running after ${settings.shutdownTimeoutSec} s and is cut off`);
@@ -112,7 +117,7 @@ export function wirePipeline(
     await telegram.close();
     sendQueues.close();
     overload.close();
-    await onebot.close();
+    await Promise.all([onebot.close(), relay?.close()]);
     await endsWithin(clock, HAND_OVER_MS, gate.handedOver());
     gate.close();
     replica.close();

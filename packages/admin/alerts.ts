@@ -15,6 +15,8 @@ export const ALERT_CODES = [
   "breaker_open",
   "backlog_old",
   "event_loop_blocked",
+  "relay_down",
+  "relay_slow",
 ];
 
 /** The `plugin` label of a stall in which no plugin's code was found. */
@@ -26,8 +28,10 @@ const FEWEST_FOR_A_PERCENTILE = 5;
 const HIGH_PRESSURE = 0.85;
 const BREAKER_OPEN = 2;
 const MOST_NAMED = 5;
+const RELAY_TROUBLES = { down: "is down or refuses accounts, and the log says why", slow: "has stopped reading" };
 /** Besides a handler that is shed, the losses that leave somebody without an answer. */
-const UNANSWERED = /^(send_(queue_full|expired)|standby_|claims?_|skill_(runs_full|too_late))/;
+const UNANSWERED =
+  /^(send_(queue_full|expired)|standby_|relay_(buffer_full|expired|unreachable)|claims?_|skill_(runs_full|too_late))/;
 
 export const keyOf = ({ code, subject = "" }: Alert): string => `${code} ${subject}`;
 
@@ -78,6 +82,14 @@ export function* alertsFromReports(fresh: readonly Reported[], isOnline: (id: Ac
       subject: skill,
       message: `The skill ${skill} keeps failing, so its breaker is open.`,
     };
+  }
+
+  for (const [state, trouble] of Object.entries(RELAY_TROUBLES)) {
+    const connections = spans.flatMap(({ last }) => samples(last, `relay_connections_${state}`));
+    for (const [upstream, count] of readBy(connections, "upstream")) {
+      const message = `The app ${upstream} ${trouble} (${count} of its connections). Events wait for it for a while.`;
+      if (count > 0) yield { code: `relay_${state}`, subject: upstream, message };
+    }
   }
 
   for (const [plugin, seconds] of grownBy(spans, "event_loop_blocked_seconds_total", "plugin")) {

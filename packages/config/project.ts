@@ -52,7 +52,7 @@ async function loadConfig({ file: given, env, sdk }: Omit<ProjectSource, "stock"
 
 export async function loadProject(source: ProjectSource): Promise<Project> {
   const { env, sdk, stock } = source;
-  const { root, settings, listed = stock.defaults } = await loadConfig(source);
+  const { root, settings, listed = defaultsFor(settings, stock) } = await loadConfig(source);
   const load = loaderFor(sdk);
   if (!Array.isArray(listed)) throw new Error("plugins in the config file must be a list.");
 
@@ -69,6 +69,11 @@ export async function loadProject(source: ProjectSource): Promise<Project> {
     }
   }
   return { settings, plugins, warnings: warningsAbout(env) };
+}
+
+/** An app has its own `/help`, and ours would answer beside it. */
+function defaultsFor({ relayUrls, relayUpstreams }: Settings, stock: ProjectSource["stock"]): readonly string[] {
+  return relayUrls.length + relayUpstreams.length > 0 ? [] : stock.defaults;
 }
 
 async function readEnvFile(path: string): Promise<Record<string, string>> {

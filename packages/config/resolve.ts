@@ -1,6 +1,7 @@
 import { BlockList, isIP } from "node:net";
 import { inspect } from "node:util";
 import { closest } from "fastest-levenshtein";
+import { relayProblems, relaySecrets } from "#relay";
 import { telegramSecrets } from "#telegram";
 import { isSecret, SETTINGS, type Settings, variableOf } from "./settings.ts";
 import { allowedBy, fromText } from "./values.ts";
@@ -38,6 +39,7 @@ export function resolveSettings(file: Readonly<Record<string, unknown>>, env: No
       `OXHERD_HOST is ${settings.host}, where others can reach the port. Set OXHERD_ONEBOT_TOKEN, and give each client that token.`,
     );
   }
+  if (problems.length === 0) problems.push(...relayProblems(settings));
   if (problems.length > 0) throw new Error(problems.join("\n"));
   return settings;
 }
@@ -54,7 +56,7 @@ export function secretsIn(settings: Settings): string[] {
   return Object.entries(settings)
     .filter((entry): entry is [string, string] => /(Token|Url)$/.test(entry[0]) && typeof entry[1] === "string")
     .flatMap(([key, value]) => (key.endsWith("Url") ? value.split(",").map(secretOfUrl) : value))
-    .concat(telegramSecrets(settings));
+    .concat(telegramSecrets(settings), relaySecrets(settings));
 }
 
 /** A NATS URL carries a token where the user would be. */

@@ -11,6 +11,7 @@ import { menuSettings } from "#menus";
 import { onebotSettings } from "#onebot";
 import { outboundSettings } from "#outbound";
 import { queueSettings } from "#queues";
+import { relaySettings } from "#relay";
 import { skillSettings } from "#skills";
 import { storageSettings } from "#storage";
 import { telegramSettings } from "#telegram";
@@ -51,6 +52,7 @@ const shardSettings = {
 export const SECTIONS = {
   Process: processSettings,
   OneBot: { ...onebotSettings, ...accountSettings },
+  Relay: relaySettings,
   Telegram: telegramSettings,
   Dispatch: dispatchSettings,
   "Menus and languages": { ...menuSettings, ...languageSettings },
@@ -78,4 +80,4 @@ export type SettingsInput = z.input<z.ZodObject<Shape>>;
 export const variableOf = (key: string): string => `OXHERD_${key.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
 
 /** Settings whose values must not be shown. A URL can hold a password. */
-export const isSecret = (key: string): boolean => /(Tokens?|Url|Bots|ApiRoot)$/.test(key);
+export const isSecret = (key: string): boolean => /(Tokens?|Urls?|Bots|Upstreams|ApiRoot)$/.test(key);

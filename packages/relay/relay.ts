@@ -66,15 +66,16 @@ export class Relay {
     return interests;
   }
 
-  /** Sends a copy that has been claimed to its chat's replica. */
-  pass({ account, chat, raw }: ChatEvent, { app: { upstream, filter } }: Interest): void {
-    if (!filter.admits(account)) return;
+  /** Sends a copy that has been claimed to its chat's replica. False if the app does not have its account. */
+  pass({ account, chat, raw }: ChatEvent, { app: { upstream, filter } }: Interest): boolean {
+    if (!filter.admits(account)) return false;
     const url = upstream.urls.length === 1 ? upstream.urls[0] : rendezvous(chat, upstream.urls);
     const replica = this.#indexOf.get(url as string) as number;
     const { clock, settings } = this.#context;
     this.#lastPassedAt = clock.now();
     const leftMs = settings.relayBufferSec * 1000;
     this.#connections.send({ account, replica, frame: JSON.stringify(raw), leftMs, hops: 0 });
+    return true;
   }
 
   /** Resolves when the apps have had time to answer what has been passed so far. */

@@ -13,6 +13,8 @@ export type StepType =
   | "claiming"
   | "claim_won"
   | "claim_lost"
+  /** `who` is the upstream. */
+  | "relayed"
   // From here `who` is a matcher.
   | "selected"
   /** `why` is the matcher that blocks it. */
@@ -46,6 +48,8 @@ export interface DecisionStep {
 export type Verdict =
   | "replied"
   | "outboxed"
+  /** It is for an app to answer, whose sends do not say what they answer. */
+  | "relayed"
   | "pending"
   | "late_replay"
   | "fleet_sender"
@@ -96,6 +100,7 @@ export function verdictOf(steps: readonly DecisionStep[]): Verdict {
   if (has("sending") || aRunIs("selected") || aRunIs("started")) return "pending";
   for (const end of ["timed_out", "failed", "shed"] as const) if (aRunIs(end)) return end;
   if (has("outboxed")) return "outboxed";
+  if (has("relayed")) return "relayed";
   if (all("skipped").some(({ why }) => why === "cooldown")) return "cooldown";
   if (has("blocked")) return "blocked";
   if (has("skipped")) return "skipped";

@@ -13,6 +13,7 @@ const { values } = parseArgs({
     data: { type: "string", default: ".data/bench" },
     token: { type: "string", default: "" },
     workers: { type: "string" },
+    relay: { type: "string", multiple: true, default: [] },
     "telegram-api": { type: "string", default: "" },
     "telegram-token": { type: "string", default: "" },
   },
@@ -25,6 +26,7 @@ Object.assign(process.env, {
   OXHERD_DATA_DIR: resolve(values.data),
   OXHERD_ONEBOT_TOKEN: values.token,
   OXHERD_ADMIN_TOKEN: values.token,
+  OXHERD_RELAY_URLS: values.relay.join(),
   OXHERD_TELEGRAM_API_ROOT: values["telegram-api"],
   OXHERD_TELEGRAM_TOKENS: values["telegram-token"],
 });
