@@ -17,7 +17,7 @@ import type {
 } from "#chat";
 import type { ArgumentSchemas, ArgumentsOf } from "#dispatch";
 import type { Language, Translator } from "#i18n";
-import type { Lane } from "#lanes";
+import type { LaneName } from "#lanes";
 import type { RunSkill, SkillPublisher } from "#skills";
 import type { Logger } from "#telemetry";
 import type { Duration } from "#time";
@@ -118,7 +118,7 @@ export interface TaskContext extends Actor {
   /** Runs a skill after all that it needs, holding no lane slot meanwhile. Rejects with a `SkillError`. */
   readonly run: RunSkill;
   /** Starts work that is only nice to have. It is skipped under overload. */
-  prefetch(work: Handler<TaskContext>, options?: { readonly lane?: Lane }): void;
+  prefetch(work: Handler<TaskContext>, options?: { readonly lane?: LaneName }): void;
 }
 
 export interface EventContext<E extends ChatEvent = ChatEvent> extends TaskContext {
@@ -148,7 +148,7 @@ export interface MatcherOptions {
   readonly priority?: number;
   /** Stops matchers of lower priority. */
   readonly block?: boolean;
-  readonly lane?: Lane;
+  readonly lane?: LaneName;
   readonly timeout?: Duration;
   /** One person's calls in one chat are ignored for this long after each. */
   readonly cooldown?: Duration;
@@ -237,7 +237,7 @@ export interface Plugin extends Actor, MenuPublisher, JobPublisher, SkillPublish
   on(event: "online" | "offline", handler: Handler<TaskContext & { readonly account: AccountId }>): Undo;
   /** Runs in each process, `every` so long after the last run ended, and waits out overload. */
   background(
-    options: { readonly every: Duration; readonly lane?: Lane; readonly timeout?: Duration },
+    options: { readonly every: Duration; readonly lane?: LaneName; readonly timeout?: Duration },
     work: Handler<TaskContext>,
   ): Undo;
   /** Runs when the plugin unloads, while it can still store and send. */

@@ -16,7 +16,7 @@ import {
 import type { Delivery, Policy } from "#gate";
 import type { Translator } from "#i18n";
 import type { Job, Origin } from "#jobs";
-import type { Lane, Slot } from "#lanes";
+import type { Lane, LaneName, Slot } from "#lanes";
 import type { Outgoing, Sending } from "#outbound";
 import type { RunSkill } from "#skills";
 import type { Actor, EventContext, Handler, Locked, SendOptions, Sent, TaskContext } from "./api.ts";
@@ -223,7 +223,7 @@ export class LaneContext extends PluginActor implements TaskContext {
     return (skill, input, options) => this.aside(this.owner.skills.run(skill, input, options, caller));
   }
 
-  prefetch(work: Handler<TaskContext>, options?: { lane?: Lane }): void {
+  prefetch(work: Handler<TaskContext>, options?: { lane?: LaneName }): void {
     this.owner.prefetch(work, options?.lane);
   }
 

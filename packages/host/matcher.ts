@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { LONGEST_CLAIM_MS } from "#coordination";
 import type { Matcher, Rule } from "#dispatch";
-import { LANES, type Lane } from "#lanes";
+import { type Lane, laneName } from "#lanes";
 import { type Duration, toMs } from "#time";
 import type { Activity } from "./activity.ts";
 import type { Handler, WhenBusy } from "./api.ts";
@@ -38,7 +38,7 @@ const matcherOptions = z.strictObject({
   usage: z.string().optional(),
   priority: z.number().default(0),
   block: z.boolean().default(false),
-  lane: z.enum(LANES).optional(),
+  lane: laneName.optional(),
   timeout: duration.optional(),
   cooldown: lifetime.optional(),
   fanout: z.boolean().default(false),

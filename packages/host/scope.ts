@@ -4,7 +4,7 @@ import type { AccountId, Message, Notice, Request } from "#chat";
 import type { Rule } from "#dispatch";
 import type { Language, Translator } from "#i18n";
 import type { Job, Jobs } from "#jobs";
-import { LANES, type Lane, type Outcome, type Slot } from "#lanes";
+import { type Lane, type LaneName, laneName, type Outcome, type Slot } from "#lanes";
 import type { SkillPublisher, Skills } from "#skills";
 import type { TracedInstruments } from "#telemetry";
 import type { Cancel, Clock, Duration } from "#time";
@@ -49,7 +49,7 @@ type Registration = [Handler<never>] | [object, Handler<never>];
 
 const backgroundOptions = z.strictObject({
   every: duration,
-  lane: z.enum(LANES).default("storage"),
+  lane: laneName.default("storage"),
   timeout: duration.optional(),
 });
 
@@ -294,7 +294,8 @@ export class PluginScope extends PluginActor implements Plugin {
     return undo;
   }
 
-  #prefetch(work: Handler<TaskContext>, lane: Lane = "storage"): void {
+  #prefetch(work: Handler<TaskContext>, name: LaneName = "storage"): void {
+    const lane = checked(laneName, name, "prefetch: lane");
     const run = (slot: Slot) => work(new LaneContext(this.owner, slot, lane));
     if (this.owner.services.overload.active) this.#hosting.record.skipped("prefetch_paused");
     else void this.#submit("prefetch", { lane, optional: true, run });

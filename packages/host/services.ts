@@ -4,7 +4,7 @@ import type { DispatchSettings } from "#dispatch";
 import type { Delivery, Policy, Responders } from "#gate";
 import type { LanguageSettings } from "#i18n";
 import type { JobSettings } from "#jobs";
-import type { Lane, Lanes, Overload } from "#lanes";
+import type { LaneName, Lanes, Overload } from "#lanes";
 import type { MenuSettings } from "#menus";
 import type { Outbound } from "#outbound";
 import type { Queues } from "#queues";
@@ -45,5 +45,5 @@ export interface Owner {
   readonly sharing: Sharing;
   readonly languages: Languages;
   readonly skills: Skills;
-  prefetch(work: Handler<TaskContext>, lane: Lane | undefined): void;
+  prefetch(work: Handler<TaskContext>, lane: LaneName | undefined): void;
 }

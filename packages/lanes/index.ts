@@ -1,5 +1,6 @@
 export { FairQueue } from "./fair-queue.ts";
 export { Lanes } from "./lanes.ts";
+export { type LaneName, laneName } from "./names.ts";
 export { Overload } from "./overload.ts";
 export { type Paced, Pacer } from "./pacer.ts";
 export { laneSettings } from "./settings.ts";

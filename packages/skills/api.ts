@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Lane } from "#lanes";
+import type { LaneName } from "#lanes";
 import type { Logger } from "#telemetry";
 import type { Duration } from "#time";
 import type { Trace } from "./trace.ts";
@@ -80,7 +80,7 @@ export interface SkillDefinition<Given, Input, Output, N> {
   /** For each try. */
   readonly timeout?: Duration;
   /** `remote` by default. */
-  readonly lane?: Lane;
+  readonly lane?: LaneName;
   /** Declares that it is safe to run again after a failure or a timeout. */
   readonly retry?: { readonly times: number; readonly delay?: Duration; readonly when?: ErrorTest };
   /** `when` tells which errors are the service's fault. By default all are. */

@@ -1,6 +1,6 @@
 import semver from "semver";
 import { z } from "zod";
-import { LANES } from "#lanes";
+import { laneName } from "#lanes";
 import { type Duration, toMs } from "#time";
 import type { SkillContext } from "./api.ts";
 
@@ -49,7 +49,7 @@ export const definition = z.strictObject({
   needs: z.record(z.string(), need).default({}),
   weight: weight.optional(),
   timeout: duration.optional(),
-  lane: z.enum(LANES).default("remote"),
+  lane: laneName.default("remote"),
   retry: z.strictObject({ times: z.int().min(0).max(100), delay: duration.default(200), when: errorTest }).optional(),
   breaker: z.preprocess((given) => (given === false ? { failures: Number.MAX_SAFE_INTEGER } : (given ?? {})), breaker),
   idempotent: z
