@@ -2,7 +2,8 @@
 import { program } from "commander";
 import { messages } from "./messages/suite.js";
 import { skills } from "./skills/suite.js";
+import { telegram } from "./telegram/suite.js";
 
-program.name("npm run bench --").addCommand(messages, { isDefault: true });
+program.name("npm run bench --").addCommand(messages, { isDefault: true }).addCommand(telegram);
 program.addCommand(skills);
 await program.parseAsync().catch((error) => program.error(error.message));

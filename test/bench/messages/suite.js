@@ -12,7 +12,7 @@ const START_MS = 120_000;
 // Beyond its two phases, the generator connects and waits three times for the server to go quiet.
 const LOAD_SLACK_MS = 120_000;
 
-function count(text) {
+export function count(text) {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above zero.");
   return Number(text);
 }
@@ -22,7 +22,7 @@ function serverName(text) {
   return text;
 }
 
-const listOf = (parse) => (text) => text.split(",").map((item) => parse(item));
+export const listOf = (parse) => (text) => text.split(",").map((item) => parse(item));
 
 /** A new server with an empty data folder, under one load generator. */
 async function measure(name, options) {
