@@ -31,6 +31,9 @@ export class NatsClaims implements Claims {
   readonly #mirror = new ClaimMirror();
   #watch: Promise<ClaimWatch> | undefined;
   #onLoaded = () => {};
+  readonly #loaded = new Promise<void>((resolve) => {
+    this.#onLoaded = resolve;
+  });
   #stopTending: Cancel | undefined;
   #tending = false;
   #epoch = 0;
@@ -51,14 +54,12 @@ export class NatsClaims implements Claims {
     });
   }
 
-  /** Resolves when the mirror is loaded. */
+  /** Resolves when the mirror is loaded. After a failure it can be called again. */
   async start(): Promise<void> {
-    const loaded = new Promise<void>((resolve) => {
-      this.#onLoaded = resolve;
-    });
     await this.#connect();
-    this.#stopTending = every(this.#clock, TEND_MS, () => void this.#tend());
-    if (!(await endsWithin(this.#clock, LOAD_WITHIN_MS, loaded))) throw new Error("The claims did not load in time.");
+    this.#stopTending ??= every(this.#clock, TEND_MS, () => void this.#tend());
+    if (!(await endsWithin(this.#clock, LOAD_WITHIN_MS, this.#loaded)))
+      throw new Error("The claims did not load in time.");
   }
 
   close(): void {

@@ -1,12 +1,16 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ConnectionOptions, connect, credsAuthenticator, type NatsConnection } from "nats";
+import { type ConnectionOptions, connect, credsAuthenticator, type NatsConnection, type NatsError } from "nats";
 import { type Instruments, throttle } from "#telemetry";
 import type { ClusterSettings } from "./settings.ts";
 
 const REDIAL_MS = 250;
 /** A server that is not up yet. Anything else, such as a wrong password or certificate, will not mend itself. */
 const NOT_UP = /^(CONNECTION_REFUSED|TIMEOUT|DISCONNECT|ENOTFOUND|EAI_AGAIN|ECONNRESET|EHOSTUNREACH|ENETUNREACH)$/;
+/** JetStream has no leader yet. */
+const TEMPORARILY_UNAVAILABLE = 10_008;
+/** Of several processes that make a bucket at once, some are refused. A refusal that repeats is meant. */
+const MAX_REFUSALS = 8;
 
 /** The client ignores credentials and the `tls:` scheme in a URL, so they are turned into its options here. */
 export function connectionOptions(settings: ClusterSettings): ConnectionOptions & { servers: string[] } {
@@ -57,6 +61,30 @@ export async function connectToNats(settings: ClusterSettings, { clock, log }: I
       }
       if (mayLog("waiting")) log.warn(`Waiting for NATS at ${options.servers}`);
       await sleep(REDIAL_MS);
+    }
+  }
+}
+
+/** Repeats `open` while JetStream is away or busy. Rejects if it is off, or keeps refusing. */
+export async function whenStoreAnswers(
+  nats: NatsConnection,
+  open: () => Promise<void>,
+  { clock, log }: Instruments,
+): Promise<void> {
+  const mayLog = throttle(clock, 10_000);
+  for (let refusals = 0; ; await sleep(REDIAL_MS)) {
+    try {
+      return await open();
+    } catch (cause) {
+      if (nats.info && !nats.info.jetstream) {
+        throw new Error("NATS cannot keep claims. Start nats-server with JetStream (-js) and a store folder.");
+      }
+      const refusal = (cause as NatsError).api_error;
+      if (refusal && refusal.err_code !== TEMPORARILY_UNAVAILABLE) {
+        if (++refusals < MAX_REFUSALS) continue;
+        throw new Error("NATS refuses to keep claims. Check its JetStream limits and OXHERD_NATS_REPLICAS.", { cause });
+      }
+      if (mayLog("waiting")) log.warn(`Waiting for JetStream in NATS: ${cause}`);
     }
   }
 }

@@ -59,7 +59,8 @@ export class StoredEventClaims implements EventClaims {
 
   /** Resolves once the store is known to be there, and whether it is a new one. */
   verify(): Promise<void> {
-    this.#verified ??= this.#store.open().then((generation) => {
+    if (this.#verified) return this.#verified;
+    const verified = this.#store.open().then((generation) => {
       if (this.#generation !== undefined && generation !== this.#generation) {
         this.#instruments.log.error("NATS has lost its claims. What was heard until now will not be answered");
         this.#validFrom = this.#clock.now() + BACKLOG_MS;
@@ -67,7 +68,11 @@ export class StoredEventClaims implements EventClaims {
       }
       this.#generation = generation;
     });
-    return this.#verified;
+    verified.catch(() => {
+      if (this.#verified === verified) this.#verified = undefined;
+    });
+    this.#verified = verified;
+    return verified;
   }
 
   era(): { id: string; since: number } {

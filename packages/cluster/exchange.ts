@@ -35,6 +35,7 @@ export class Exchange implements Calls {
   readonly #open = new Map<number, { readonly to: PeerId; readonly onProgress: (() => void) | undefined }>();
   readonly #questions = this.channel<Question>("question");
   readonly #answers = this.channel<Answer>("answer");
+  readonly #returns = this.channel<null>("return");
   #lastId = 0;
 
   constructor(wire: Wire, members: Membership, clock: Clock) {
@@ -49,11 +50,14 @@ export class Exchange implements Calls {
     this.#questions.listen((question, from) => void this.#answer(question, from));
     this.#answers.listen((answer) => this.#answered(answer));
 
-    members.onMember(({ id: peer }, live) => {
-      if (live) return;
-      for (const [id, { to }] of this.#open) if (to === peer) this.#pending.settle(id, unanswered("is gone"));
+    members.onMember(({ id }, live) => live || this.#giveUpOn(id, "is gone"));
+    // A link can drop and return before its silence is noticed, and a question or its answer is then lost.
+    this.#returns.listen((_, from) => this.#giveUpOn(from, "lost its link to NATS"));
+    members.onChange(({ type }) => {
+      if (type !== "link") return;
+      if (members.connected) this.#returns.broadcast(null);
+      else this.close();
     });
-    members.onChange(() => members.connected || this.close());
   }
 
   channel<Body>(channel: string): Channel<Body> {
@@ -95,6 +99,10 @@ export class Exchange implements Calls {
   /** Ends the calls that are waiting. */
   close(): void {
     this.#pending.failAll(unanswered("can no longer be heard"));
+  }
+
+  #giveUpOn(peer: PeerId, why: string): void {
+    for (const [id, { to }] of this.#open) if (to === peer) this.#pending.settle(id, unanswered(why));
   }
 
   async #answer({ id, name, request }: Question, caller: PeerId): Promise<void> {

@@ -6,7 +6,7 @@ import { endsWithin } from "#time";
 import { isConflict, openBucket } from "./bucket.ts";
 import { NatsBuffers } from "./buffers.ts";
 import { NatsClaims } from "./claims.ts";
-import { connectToNats } from "./connect.ts";
+import { connectToNats, whenStoreAnswers } from "./connect.ts";
 import { CLAIM_TTL_MS, type ClaimStore, StoredEventClaims } from "./event-claims.ts";
 import { Exchange } from "./exchange.ts";
 import { type Member, Membership, PROTOCOL } from "./membership.ts";
@@ -45,15 +45,8 @@ export async function joinCluster(
     await nats.close();
   };
   try {
-    await events
-      .verify()
-      .then(() => claims.start())
-      .catch((cause) => {
-        throw new Error("NATS cannot keep claims. Start nats-server with JetStream (-js) and a store folder.", {
-          cause,
-        });
-      });
     await peers.join();
+    await whenStoreAnswers(nats, () => events.verify().then(() => claims.start()), instruments);
   } catch (error) {
     await leave();
     throw error;

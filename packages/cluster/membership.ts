@@ -207,7 +207,7 @@ export class Membership implements Peers {
     if (connected === this.connected) return;
     this.connected = connected;
     if (this.#stage === "joined" && connected) this.#log.info("NATS is back");
-    else if (this.#stage === "joined") this.#log.warn("NATS is away");
+    else if (this.#stage !== "leaving" && !connected) this.#log.warn("NATS is away");
     for (const heard of this.#others.values()) heard.silence = 0;
     this.#emit({ type: "link" });
   }

@@ -1,10 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { connect } from "nats";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { joinCluster } from "#cluster";
 import { resolveSettings, secretsIn } from "#config";
 import { systemClock } from "#time";
 import { testInstruments } from "../../test/support/instruments.ts";
+import { cuttableLink } from "../../test/support/link.ts";
 import { startNats } from "../../test/support/nats.ts";
 import { freePort } from "../../test/support/programs.ts";
 import { scratchFolder } from "../../test/support/scratch.ts";
@@ -82,6 +84,24 @@ describe("connecting", () => {
     expect((await joining).peers.connected).toBe(true);
   });
 
+  test("outlasts a passing refusal to make a bucket and a crash during the join, and reports a lasting refusal", async () => {
+    const server = await ownServer();
+    const onlooker = await connect({ servers: server.url });
+    onTestFinished(() => onlooker.close());
+    // The server gives the same refusal to the loser of a race for the bucket.
+    await (await onlooker.jetstreamManager()).streams.add({ name: "rival", subjects: ["$KV.oxherd_raced_events.>"] });
+    const attempts = onlooker.subscribe("$JS.API.STREAM.CREATE.KV_oxherd_raced_events", { max: 3 });
+    await onlooker.flush();
+    const instruments = testInstruments(systemClock);
+    const joining = member({ natsUrl: server.url, fleetName: "raced" }, instruments);
+    for await (const _ of attempts);
+    await server.kill({ wipe: true });
+    await expect.poll(() => instruments.logged.map(({ msg }) => msg).join()).toMatch(/Waiting for JetStream/);
+    await server.start();
+    expect(await claim(await joining, "key")).toBe(true);
+    await expect(member({ natsUrl: server.url, natsReplicas: 3 })).rejects.toThrow("OXHERD_NATS_REPLICAS");
+  });
+
   test.each([undefined, "127.0.0.1:4222", "nats://ox:pa/ss@127.0.0.1"])("refuses the URL %s", async (natsUrl) => {
     await expect(member({ natsUrl })).rejects.toThrow(/OXHERD_NATS_URL/);
   });
@@ -108,6 +128,22 @@ test("a call carries bytes past the server's payload limit, and errors with thei
   expect((await call(bytes)).reverse().equals(bytes)).toBe(true);
   await expect(call(Buffer.alloc(0))).rejects.toMatchObject({ code: "invalid", message: "empty" });
   await expect(call(Buffer.alloc(49 * 2 ** 20))).rejects.toMatchObject({ code: "too_large" });
+});
+
+test("a call whose question is lost ends as soon as the other's link returns", async () => {
+  const link = await cuttableLink(nats.port);
+  onTestFinished(link.close);
+  const [caller, callee] = await Promise.all(
+    [nats.port, link.port].map((port) => member({ natsUrl: `nats://127.0.0.1:${port}`, fleetName: "blip" })),
+  );
+  await expect.poll(() => caller.peers.isLive(callee.peers.self)).toBe(true);
+  callee.calls.procedure("echo").serve((text) => text);
+  const call = (text) => caller.calls.procedure("echo").call(callee.peers.self, text, { timeoutMs: 600_000 });
+  link.cut();
+  const lost = call("lost");
+  link.mend();
+  await expect(lost).rejects.toMatchObject({ code: "unanswered" });
+  await expect.poll(() => call("again")).toBe("again");
 });
 
 test("claims outlive a crash of NATS, and one that waited through the loss of its store is refused", async () => {

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { Packr } from "msgpackr";
 import { Events, type NatsConnection } from "nats";
 import { CallError, type PeerId } from "#coordination";
@@ -15,6 +16,8 @@ export interface Wire {
 const MAX_BODY_MIB = 48;
 /** A body is sent in parts, each starting with its index and their count. */
 const HEADER_BYTES = 4;
+/** What a sender left unfinished when it died is forgotten after this. */
+const UNFINISHED_MS = 60_000;
 
 const packr = new Packr({ copyBuffers: true });
 
@@ -52,7 +55,7 @@ export function natsWire(nats: NatsConnection, fleet: string, self: PeerId, inst
 
     subscribe(subject, listener) {
       // A subject ends with its sender, whose parts are published in a row.
-      const partial = new Map<string, Buffer[]>();
+      const partial = new LRUCache<string, Buffer[]>({ ttl: UNFINISHED_MS, ttlAutopurge: true });
       nats.subscribe(`oxherd.${fleet}.${subject}.*`, {
         callback(_error, { data, subject: sender }) {
           try {
@@ -69,7 +72,7 @@ export function natsWire(nats: NatsConnection, fleet: string, self: PeerId, inst
 }
 
 /** The whole body once its last part has come. One that has lost a part is dropped. */
-function assemble(partial: Map<string, Buffer[]>, sender: string, part: Buffer): Buffer | undefined {
+function assemble(partial: LRUCache<string, Buffer[]>, sender: string, part: Buffer): Buffer | undefined {
   const [index, count, bytes] = [part.readUInt16BE(0), part.readUInt16BE(2), part.subarray(HEADER_BYTES)];
   if (count === 1) return bytes;
   const parts = index === 0 ? [] : partial.get(sender);

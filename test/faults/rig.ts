@@ -1,10 +1,10 @@
 // A hub and three workers as real processes, on real NATS and Postgres, with a way to break each.
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { createServer as createHttpServer } from "node:http";
-import { connect, createServer } from "node:net";
+import { createServer } from "node:http";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { until } from "../support/fleet.js";
+import { cuttableLink, listening, splice } from "../support/link.ts";
 import { startNats } from "../support/nats.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { oxherd } from "../support/process.ts";
@@ -30,48 +30,6 @@ export default {
     }),
   ],
 };`;
-
-function splice(one, other) {
-  for (const [from, to] of [
-    [one, other],
-    [other, one],
-  ]) {
-    from
-      .setNoDelay()
-      .on("error", () => {})
-      .on("close", () => to.end())
-      .pipe(to);
-  }
-}
-
-async function listening(server) {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return server.address().port;
-}
-
-/** A link to NATS that can be cut without a word to either end. */
-async function cuttableLink(port) {
-  const sockets = new Set();
-  let isCut = false;
-  const server = createServer((near) => {
-    if (isCut) return near.destroy();
-    const far = connect(port, "127.0.0.1");
-    for (const socket of [near, far]) sockets.add(socket.on("close", () => sockets.delete(socket)));
-    splice(near, far);
-  });
-  return {
-    port: await listening(server),
-    close: () => server.close(),
-    cut() {
-      isCut = true;
-      for (const socket of sockets) socket.unpipe().resume();
-    },
-    mend() {
-      isCut = false;
-      for (const socket of sockets) socket.destroy();
-    },
-  };
-}
 
 export async function startRig(cwd, cleanUp) {
   writeFileSync(join(cwd, "oxherd.config.ts"), CONFIG);
@@ -119,7 +77,7 @@ export async function startRig(cwd, cleanUp) {
 
   // As the nginx of the compose file: where the hub says, or else any worker.
   let turn = 0;
-  const door = createHttpServer().on("upgrade", async (request, socket) => {
+  const door = createServer().on("upgrade", async (request, socket) => {
     socket.on("error", () => {});
     const placed = await askHub("/api/place", { "x-self-id": request.headers["x-self-id"] });
     const port = placed?.headers.get("x-oxherd-address")?.split(":")[1] ?? workers[SHARDS[turn++ % SHARDS.length]].port;
