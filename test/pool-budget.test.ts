@@ -6,6 +6,7 @@ import pg from "pg";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { clusterSettings, joinCluster, lendPool, openSharedStorage } from "#cluster";
+import { Queues, queueSettings } from "#queues";
 import { storageSettings } from "#storage";
 import { systemClock } from "#time";
 import { testInstruments } from "./support/instruments.ts";
@@ -46,7 +47,7 @@ async function start(settings, role = "worker") {
     ...instruments,
     db,
     answered: 0,
-    lend: () => lendPool(cluster, storage, settings, instruments),
+    lend: () => lendPool(cluster, storage, instruments),
     stop: () => stop().then(cluster.leave),
     calm: () => (flooding = false),
     /** Some queries fail, so that connections are closed and opened all the time. */
@@ -118,7 +119,7 @@ const sharesOf = (...members) => members.map(({ budget }) => budget.size);
 const sharesBecome = (members, shares) => expect.poll(() => sharesOf(...members), PATIENT).toEqual(shares);
 
 test("a flooded fleet stays within its budget through scaling, a freeze, a takeover and outages", LONG, async () => {
-  // Less the door and two hubs, 24 are left for the workers' pools and listeners.
+  // Less the door and two hubs, 24 are left for the workers' pools and roster connections.
   const settings = await newFleet({ pgPoolBudget: 29 });
   const seen = await watch(settings);
   const flooded = async () => (await start(settings)).flood();
@@ -158,22 +159,30 @@ test("a flooded fleet stays within its budget through scaling, a freeze, a takeo
 
 test("shares follow demand, and a pressed fleet restrains an idle worker too", LONG, async () => {
   const settings = await newFleet({ pgPoolBudget: 15 });
-  const [hub, a, b] = await Promise.all([start(settings, "hub"), start(settings), start(settings)]);
+  const seen = await watch(settings);
+  const [hub, a, b] = await Promise.all([start(settings, "hub"), start(settings), start(settings, "jobs")]);
   onTestFinished(hub.lend());
   await sharesBecome([a, b], [5, 5]);
   a.flood();
-  await sharesBecome([a, b], [9, 1]);
+  await sharesBecome([a, b], [8, 2]);
   await expect.poll(() => [b.budget.pausesOptional, b.budget.storageLaneShare < 1]).toEqual([true, true]);
   expect(b.budget.pressure).toBe(0);
   await expect
     .poll(() => hub.metrics.registry.metrics())
     .toMatch(/oxherd_pool_budget 15\n[\s\S]*oxherd_pool_fleet_connections 1[12]\n/);
 
+  // Queues that start under another's flood get their connection, and it comes out of the share.
+  const queues = new Queues(b.sql, z.object(queueSettings).parse({}), b);
+  onTestFinished(() => queues.close());
+  queues.consume("late", {}, async () => {});
+  await expect.poll(async () => (await b.sql.query({ text: "select from oxherd.live_owners" })).rowCount).toBe(1);
+
   b.flood();
   await sharesBecome([a, b], [5, 5]);
   a.calm();
   b.calm();
   await expect.poll(() => [b.budget.pausesOptional, b.budget.storageLaneShare]).toEqual([false, 1]);
+  expect(seen.most).toBeLessThanOrEqual(15);
 });
 
 test(

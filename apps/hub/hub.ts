@@ -93,7 +93,7 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
     };
     if (bots.length > 0) lease.whileLeading(() => every(clock, TICK_MS, seatBots));
     lease.whileLeading(() => shards.onReady(() => rollCall.update()));
-    lease.whileLeading(() => lendPool(cluster, storage, settings, instruments));
+    lease.whileLeading(() => lendPool(cluster, storage, instruments));
     onStop(() => lease.stop());
     onStop(() => lease.leads && endsWithin(clock, SAVE_WAIT_MS, record()));
     await lease.start();

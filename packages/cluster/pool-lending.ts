@@ -1,5 +1,4 @@
 import type { PeerId } from "#coordination";
-import type { StorageSettings } from "#storage";
 import type { Instruments } from "#telemetry";
 import type { Cancel } from "#time";
 import type { Cluster } from "./join.ts";
@@ -11,12 +10,7 @@ import type { SharedStorage } from "./shared-storage.ts";
 const REPORT_MS = 4 * TICK_MS;
 
 /** Divides the pool budget by demand. Run it on the hub that leads; two at once do no harm. */
-export function lendPool(
-  { calls, peers }: Cluster,
-  { seat }: SharedStorage,
-  _settings: StorageSettings,
-  { clock }: Instruments,
-): Cancel {
+export function lendPool({ calls, peers }: Cluster, { seat }: SharedStorage, { clock }: Instruments): Cancel {
   const channels = poolChannels(calls);
   const reports = new Map<PeerId, Report & { readonly at: number }>();
   const stopListening = channels.reports.listen((report, id) => reports.set(id, { ...report, at: clock.now() }));

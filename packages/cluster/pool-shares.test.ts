@@ -71,6 +71,7 @@ test.each([
   ["sees through a narrowed lane", [1, 1, 0.25, 10], 8],
   ["stops at the pool's size", [1, 50, 1, 10], 10],
   ["falls a step at a time", [8, 0, 1, 10], 7],
+  ["leaves an idle worker enough for its queues", [2, 0, 1, 10], 2],
 ])("demand %s", (_, given, wanted) => expect(nextWanted(...given)).toBe(wanted));
 
 test("one pressed worker presses the fleet only as far as its share goes", () => {

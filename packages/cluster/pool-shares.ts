@@ -2,8 +2,10 @@ import type { Holding } from "#storage";
 
 /** The pool that every hub and worker has, whatever the others want. */
 export const MINIMUM = 1;
-/** Each process's connection for the roster, on which it may also listen. */
-const LISTENER = 1;
+/** What even an idle worker asks for: the queues keep one connection, and cannot start without a second. */
+const LEAST_WANTED = 2;
+/** Each process's connection for the roster. The queues cannot share it, as theirs must end when a process freezes. */
+const ROSTER = 1;
 /** Always left free, since a newcomer must connect to learn whether there is room. */
 const DOOR = 1;
 
@@ -18,22 +20,22 @@ export interface Demand {
 const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
 
 /** The most connections that a process can have without asking anyone. */
-const heldBy = ({ role, declared, open }: Holding) => Math.max(declared, open) + (role ? LISTENER : 0);
+const heldBy = ({ role, declared, open }: Holding) => Math.max(declared, open) + (role ? ROSTER : 0);
 
 export const connectionsOf = (holdings: readonly Holding[]) =>
-  sum(holdings.map(({ role, open }) => open + (role ? LISTENER : 0)));
+  sum(holdings.map(({ role, open }) => open + (role ? ROSTER : 0)));
 
 export const defaultBudget = (maxConnections: number) => Math.floor(maxConnections * 0.6);
 
 /** The least budget for these processes. A hub's place is kept while it is away. */
 export function budgetNeeded(holdings: readonly Holding[]): number {
   const count = (wanted: Holding["role"]) => holdings.filter(({ role }) => role === wanted).length;
-  return (count("worker") + Math.max(1, count("hub"))) * (MINIMUM + LISTENER) + DOOR;
+  return (count("worker") + Math.max(1, count("hub"))) * (MINIMUM + ROSTER) + DOOR;
 }
 
 /** The largest pool that fits beside what the others hold. */
 export function roomFor(id: string, budget: number, holdings: readonly Holding[]): number {
-  return budget - DOOR - LISTENER - sum(holdings.filter((holding) => holding.id !== id).map(heldBy));
+  return budget - DOOR - ROSTER - sum(holdings.filter((holding) => holding.id !== id).map(heldBy));
 }
 
 /**
@@ -47,8 +49,8 @@ export function lendable(
   expected: readonly string[],
 ): number {
   const kept = new Map(holdings.map((holding) => [holding.id, heldBy(holding)]));
-  for (const id of expected) kept.set(id, Math.max(kept.get(id) ?? 0, MINIMUM + LISTENER));
-  for (const id of borrowers) kept.set(id, LISTENER);
+  for (const id of expected) kept.set(id, Math.max(kept.get(id) ?? 0, MINIMUM + ROSTER));
+  for (const id of borrowers) kept.set(id, ROSTER);
   return budget - DOOR - sum([...kept.values()]);
 }
 
@@ -74,7 +76,7 @@ export function divide(connections: number, demands: readonly Demand[]): Map<str
  * wants twice its peak, as if the lane were fully open. Demand rises at once and falls a step at a time.
  */
 export function nextWanted(wanted: number, peak: number, laneShare: number, most: number): number {
-  return Math.min(most, Math.max(MINIMUM, wanted - 1, Math.ceil((2 * peak) / laneShare)));
+  return Math.min(most, Math.max(LEAST_WANTED, wanted - 1, Math.ceil((2 * peak) / laneShare)));
 }
 
 /** From 0 to 1: how much of what can be lent is under pressure. */
