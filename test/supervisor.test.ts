@@ -191,7 +191,7 @@ describe("a running cluster", { timeout: 60_000 }, () => {
   test("refuses a second supervisor on its folder", async () => {
     const second = run();
     expect(await second.exited).toBe(1);
-    expect(second.output()).toContain(`in use by another cluster, process ${cluster.child.pid}`);
+    expect(second.output()).toContain(`in use by process ${cluster.child.pid}`);
   });
 
   test("after kill -9 no child lives on, not even a frozen one, and the next start has the data", async () => {

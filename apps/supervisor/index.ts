@@ -1,3 +1,4 @@
+export { hasClusterPostgres, openClusterPostgres } from "./cluster-postgres.ts";
 export { Reaper } from "./reaper.ts";
 export { NATS, prepareNats } from "./servers/nats.ts";
 export { POSTGRES, preparePostgres } from "./servers/postgres.ts";

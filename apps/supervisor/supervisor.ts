@@ -1,5 +1,3 @@
-import { rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { authority, storedAdminToken } from "#admin";
 import type { Project } from "#config";
 import type { Instruments } from "#telemetry";
@@ -8,15 +6,12 @@ import { carryOverAdvice } from "./carry-over.ts";
 import { Child } from "./child.ts";
 import { askingHub } from "./door/ask-hub.ts";
 import { openDoor } from "./door/door.ts";
+import { occupy } from "./folder.ts";
 import { type HubAddress, HubApi } from "./hub-api.ts";
-import { lockCluster } from "./lock.ts";
 import { Member, type MemberSpec } from "./member.ts";
-import { Reaper } from "./reaper.ts";
 import { rollingRestart } from "./rolling-restart.ts";
 import { ownServers } from "./servers/own.ts";
-import type { Server } from "./servers/server.ts";
 
-const SERVER_STOP_MS = 30_000;
 /** What a member needs to stop, beyond the time that it gives its handlers. */
 const LEAVING_MS = 7000;
 
@@ -46,27 +41,13 @@ export function startSupervisor({ project, workers: count, entry, env }: Supervi
     );
     onStop(door.close);
 
-    const folder = join(settings.dataDir, "cluster");
-    onStop(await lockCluster(folder, log));
-
-    const start = async (...children: Pick<Child, "start" | "stop">[]) => {
-      onStop(() => Promise.all(children.map((child) => child.stop())));
-      await Promise.all(children.map((child) => child.start()));
-    };
-    const reaper = new Reaper();
-    await start(new Child({ name: "The reaper", stopMs: LEAVING_MS, launch: () => reaper.launch() }, instruments));
+    const { folder, reaper, start, startServer, publish } = await occupy(settings.dataDir, onStop, instruments);
+    await publish("supervisor.pid", `${process.pid}\n`);
 
     const { postgres, nats } = await ownServers(settings, folder, env);
-    const startServer = async (name: string, { url, launch }: Server, urlFile: string) => {
-      const onLine = (line: string) => log[/^PANIC|\[(ERR|FTL)]/.test(line) ? "error" : "debug"](`${name}: ${line}`);
-      await start(new Child({ name, stopMs: SERVER_STOP_MS, launch: () => reaper.watch(launch(onLine)) }, instruments));
-      // For psql, the nats tool and the like.
-      await writeFile(join(folder, urlFile), url, { mode: 0o600 });
-      onStop(() => rm(join(folder, urlFile), { force: true }));
-    };
     // Postgres first: should one be left from another run, it refuses its folder, which NATS would not.
-    if (postgres) await startServer("Postgres", postgres, "database-url");
-    if (nats) await startServer("NATS", nats, "nats-url");
+    if (postgres) await startServer("Postgres", postgres);
+    if (nats) await startServer("NATS", nats);
 
     const token = settings.adminToken ?? (await storedAdminToken(settings.dataDir));
     const shared = {

@@ -1,11 +1,12 @@
 export type { PoolBudget } from "./budget.ts";
 export { decodeName, decodeValue, encodeName, encodeValue } from "./encoding.ts";
 export { StorageError, type StorageErrorCode } from "./errors.ts";
+export { exportDatabase, importDatabase } from "./export-import.ts";
 export type { FileStore } from "./files.ts";
+export { lockFolder } from "./folder-lock.ts";
 export type { Holding, Roster } from "./roster.ts";
 export { type StorageSettings, storageSettings } from "./settings.ts";
 export { type SharedPool, sharedPool } from "./shared-pool.ts";
 export type { Sql } from "./sql.ts";
 export type { StateKey, StateStore, Versioned } from "./state.ts";
 export { openStorage, type PluginDatabase, type Storage } from "./storage.ts";
-export { exportDatabase, importDatabase } from "./transfer/transfer.ts";

@@ -8,7 +8,12 @@ import { POSTGRES, preparePostgres } from "./postgres.ts";
 import { installationsOf, type Program } from "./programs.ts";
 import type { Server } from "./server.ts";
 
+const NO_POSTGRES = howToGet(POSTGRES, "https://postgresql.org/download", "OXHERD_DATABASE_URL");
+const NO_NATS = howToGet(NATS, "https://nats.io/download", "OXHERD_NATS_URL");
+
 const newPassword = () => randomBytes(24).toString("hex");
+
+export const postgresHomeIn = (folder: string) => join(folder, "postgres");
 
 /** Prepares, in `folder`, the servers for which the settings give no URL. */
 export async function ownServers(
@@ -16,23 +21,24 @@ export async function ownServers(
   folder: string,
   env: NodeJS.ProcessEnv,
 ): Promise<{ postgres: Server | undefined; nats: Server | undefined }> {
-  const [postgres, ...others] = databaseUrl ? [] : installationsOf(POSTGRES, env);
   const [nats] = natsUrl ? [] : installationsOf(NATS, env);
   const missing = [
-    ...(databaseUrl || postgres ? [] : [howToGet(POSTGRES, "https://postgresql.org/download", "OXHERD_DATABASE_URL")]),
-    ...(natsUrl || nats ? [] : [howToGet(NATS, "https://nats.io/download", "OXHERD_NATS_URL")]),
+    ...(databaseUrl || installationsOf(POSTGRES, env).length > 0 ? [] : [NO_POSTGRES]),
+    ...(natsUrl || nats ? [] : [NO_NATS]),
   ];
   if (missing.length > 0) throw new Error(missing.join("\n"));
 
   return {
-    postgres:
-      postgres &&
-      (await preparePostgres([postgres, ...others], {
-        home: join(folder, "postgres"),
-        password: await keptPassword(join(folder, "postgres-password")),
-      })),
+    postgres: databaseUrl ? undefined : await ownPostgres(folder, env),
     nats: nats && (await prepareNats(nats, { home: join(folder, "nats"), password: newPassword() })),
   };
+}
+
+export async function ownPostgres(folder: string, env: NodeJS.ProcessEnv): Promise<Server> {
+  const [first, ...others] = installationsOf(POSTGRES, env);
+  if (!first) throw new Error(NO_POSTGRES);
+  const password = await keptPassword(join(folder, "postgres-password"));
+  return preparePostgres([first, ...others], { home: postgresHomeIn(folder), password });
 }
 
 function howToGet({ name, aptPackage }: Program, site: string, variable: string): string {

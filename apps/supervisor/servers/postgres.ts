@@ -2,6 +2,7 @@ import { execFileSync, type SpawnOptions, spawn } from "node:child_process";
 import { closeSync, existsSync, openSync, readFileSync, statSync } from "node:fs";
 import { chmod, chown, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { APART, endOf } from "../running.ts";
 import { freePort, type Installation, type Program, subfolders } from "./programs.ts";
 import { follow, type Server } from "./server.ts";
@@ -19,6 +20,8 @@ export const POSTGRES: Program = {
 };
 
 const NOBODY = 65_534;
+const LEFTOVER_MS = 5000;
+const LOOK_EVERY_MS = 50;
 
 interface PostgresOptions {
   readonly home: string;
@@ -74,6 +77,7 @@ export async function preparePostgres(
   }
 
   if (isNew) await create();
+  else await outwaitLeftover(join(home, "data"));
   const port = await freePort();
   const settings = [`port=${port}`, "listen_addresses=127.0.0.1", "unix_socket_directories=", `fsync=${durable}`];
   // Whatever its own file says, the log must come here and in English, since it tells when the server is ready.
@@ -88,6 +92,18 @@ export async function preparePostgres(
       return { ...follow("Postgres", child, "ready to accept connections", onLine), killSignal: "SIGQUIT", askToStop };
     },
   };
+}
+
+/** The Postgres of a supervisor that was just killed may still be stopping. One that stays refuses the new one itself. */
+async function outwaitLeftover(data: string): Promise<void> {
+  for (let waited = 0; waited < LEFTOVER_MS; waited += LOOK_EVERY_MS) {
+    try {
+      process.kill(Number.parseInt(readFileSync(join(data, "postmaster.pid"), "utf8"), 10), 0);
+    } catch {
+      return;
+    }
+    await sleep(LOOK_EVERY_MS);
+  }
 }
 
 /** A Postgres reads only the files of its own major version. */

@@ -7,12 +7,12 @@ import type pg from "pg";
 import type { Instruments } from "#telemetry";
 import { type Cancel, every } from "#time";
 import { reasonOf, StorageError } from "../errors.ts";
+import { mayBeLocked } from "../folder-lock.ts";
 import type { ConnectionPool } from "../pool.ts";
+import { fateOf, ownMark } from "../process-mark.ts";
 import type { Engine } from "./engine.ts";
 import { databaseIn, inFolder } from "./folder.ts";
-import { mayBeLocked } from "./folder-lock.ts";
 import { Mirror } from "./mirror.ts";
-import { fateOf, ownMark } from "./process-mark.ts";
 
 const SERVE_EVERY_MS = 1000;
 const LOOK_EVERY_MS = 50;

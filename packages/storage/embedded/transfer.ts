@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import type pg from "pg";
 import type { Instruments } from "#telemetry";
 import { StorageError } from "../errors.ts";
+import { lockFolder } from "../folder-lock.ts";
 import type { Carried } from "../transfer/export.ts";
 import { type Checked, checkVacant, importInto } from "../transfer/import.ts";
 import { readCopy } from "./copies.ts";
 import { adviceFor, databaseIn, finishRebuild, inFolder, rebuild } from "./folder.ts";
-import { lockFolder } from "./folder-lock.ts";
 
 export async function exportEmbedded(
   root: string,

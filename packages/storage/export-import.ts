@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type pg from "pg";
 import type { Instruments } from "#telemetry";
-import { exportEmbedded, importEmbedded } from "../embedded/transfer.ts";
-import { StorageError } from "../errors.ts";
-import { postgresBackend } from "../postgres.ts";
-import type { StorageSettings } from "../settings.ts";
-import { type Carried, exportFrom } from "./export.ts";
-import { checkArchive, checkVacant, importInto, needsReplace } from "./import.ts";
-import { inSession, TRANSFER_NAME } from "./session.ts";
+import { exportEmbedded, importEmbedded } from "./embedded/transfer.ts";
+import { StorageError } from "./errors.ts";
+import { postgresBackend } from "./postgres.ts";
+import type { StorageSettings } from "./settings.ts";
+import { type Carried, exportFrom } from "./transfer/export.ts";
+import { checkArchive, checkVacant, importInto, needsReplace } from "./transfer/import.ts";
+import { inSession, TRANSFER_NAME } from "./transfer/session.ts";
 
 /** Writes the database that the settings name to one file, also while the fleet runs. */
 export async function exportDatabase(

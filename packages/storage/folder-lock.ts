@@ -3,7 +3,7 @@ import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import lockfile from "proper-lockfile";
 import type { Instruments } from "#telemetry";
-import { StorageError } from "../errors.ts";
+import { StorageError } from "./errors.ts";
 import { fateOf, ownMark, pidOf } from "./process-mark.ts";
 
 const STALE_MS = 15_000;
@@ -72,7 +72,6 @@ export async function mayBeLocked(folder: string): Promise<boolean> {
 function inUse(folder: string, owner: string): StorageError {
   return new StorageError(
     "storage_locked",
-    `The data folder ${folder} is in use by ${owner}. Stop it, or give this one its own OXHERD_DATA_DIR. ` +
-      "To share data between processes, set OXHERD_DATABASE_URL.",
+    `The data folder ${folder} is in use by ${owner}. Stop it, or give this one its own OXHERD_DATA_DIR.`,
   );
 }
