@@ -1,6 +1,6 @@
 /** Imports point down this list. Folders on one line are peers, which may use each other but not in a circle. */
 const LAYERS = [
-  ["apps/cli"],
+  ["apps/cli", "apps/console"],
   ["apps/supervisor"],
   ["apps/simulate", "apps/testing"],
   ["apps/hub"],
@@ -41,6 +41,12 @@ const rules = [
     from: { path: "^packages/plugins/" },
     to: { path: OURS, pathNot: "^packages/(plugins|sdk)/" },
   },
+  {
+    name: "console-talks-http-only",
+    from: { path: "^apps/console/" },
+    to: { path: OURS, pathNot: "^apps/console/", dependencyTypesNot: ["type-only"] },
+  },
+  { name: "console-is-not-imported", from: { pathNot: "^apps/console/" }, to: { path: "^apps/console/" } },
   { name: "resolvable", from: {}, to: { couldNotResolve: true } },
 ];
 
