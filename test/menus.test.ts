@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { stockPlugins } from "#plugins";
 import { definePlugin, z } from "#sdk";
 import { StateStore } from "../packages/storage/state.ts";
 import { bystander, replyIn, shop } from "./menus.fixture.ts";
 import { at, FakeQQ } from "./support/fleet.js";
+import { defaultPlugins } from "./support/stock.ts";
 import { FakeTelegram, file, photo, quote, until } from "./support/telegram.js";
 import { sharedRuntime } from "./support/unified.ts";
 
@@ -46,7 +46,7 @@ const strict = definePlugin({
   setup: (plugin) => plugin.command("hush", { needsAdmin: true }, (ctx) => ctx.reply("Hushed")),
 });
 
-const runtime = sharedRuntime([...stockPlugins.all, bystander, shop, slow, staff, strict], tg.settings());
+const runtime = sharedRuntime([...defaultPlugins, bystander, shop, slow, staff, strict], tg.settings());
 beforeAll(() => until(() => tg.fleet.every((bot) => bot.polling)));
 afterAll(() => tg.close());
 

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { stockPlugins } from "#plugins";
 import { fleetBehaviours, gather } from "./behaviours.fixture.ts";
 import { probes } from "./support/probes.ts";
+import { defaultPlugins } from "./support/stock.ts";
 import { sharedRuntime } from "./support/unified.ts";
 
-const runtime = sharedRuntime([...stockPlugins.all, ...probes]);
+const runtime = sharedRuntime([...defaultPlugins, ...probes]);
 
 fleetBehaviours(() => [runtime.url]);
 

@@ -1,11 +1,11 @@
 import { once } from "node:events";
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { resolveSettings } from "#config";
-import { ask } from "#plugins";
+import { listPlugins, resolveSettings } from "#config";
+import { stockPlugins } from "#plugins";
 import { createSkills, z } from "#sdk";
 import { storedResults } from "#skills";
 import { openStorage } from "#storage";
@@ -161,8 +161,10 @@ describe("ask", () => {
   });
   afterAll(() => endpoint.close().closeAllConnections());
 
+  const ask = (options) => listPlugins([["ask", { baseUrl, model: "big", ...options }]], { stock: stockPlugins.all });
+
   async function asking(options) {
-    const runtime = await run([ask({ baseUrl, apiKey: KEY, model: "big", cooldownSec: 0, ...options })]);
+    const runtime = await run(await ask({ apiKey: KEY, cooldownSec: 0, ...options }));
     return { ...runtime, ...(await groupAt(runtime.url)) };
   }
 
@@ -229,24 +231,20 @@ describe("ask", () => {
     [{ baseUrl: `http://me:${KEY}@localhost/v1` }, "not in the URL"],
     [{ apiKey: `${KEY}\n2` }, "visible ASCII"],
     [{ modle: "big" }, "modle"],
-  ])("refuses wrong options, without quoting them (%#)", (options, message) => {
-    const make = () => ask({ baseUrl, model: "big", ...options });
-    expect(make).toThrow(message);
-    expect(make).not.toThrow(KEY);
+  ])("refuses wrong options, without quoting them (%#)", async (options, message) => {
+    await expect(ask(options)).rejects.toThrow(message);
+    await expect(ask(options)).rejects.not.toThrow(KEY);
   });
 });
 
 describe("oxherd skills", () => {
   function project(setup) {
     const cwd = scratchFolder(onTestFinished);
-    mkdirSync(join(cwd, "node_modules"));
-    symlinkSync(resolve("."), join(cwd, "node_modules/oxherd"), "junction");
     writeFileSync(
       join(cwd, "oxherd.config.ts"),
       `import { z } from "oxherd";
-      import { ask } from "oxherd/plugins";
       const mine = { name: "mine", async setup(plugin) { ${setup} } };
-      export default { plugins: [mine, ask({ baseUrl: "http://127.0.0.1:9/v1", model: "big" })] };`,
+      export default { plugins: [mine, ["ask", { baseUrl: "http://127.0.0.1:9/v1", model: "big" }]] };`,
     );
     const command = (...args) =>
       oxherd(args, { cwd, settings: { PORT: 0, DATABASE_URL: databaseUrl }, cleanUp: onTestFinished });

@@ -1,11 +1,11 @@
 import TelegramServer from "telegram-test-api";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { resolveSettings, secretsIn } from "#config";
-import { stockPlugins } from "#plugins";
 import { definePlugin } from "#sdk";
 import { FakeQQ } from "./support/fleet.js";
 import { probes } from "./support/probes.ts";
 import { freePort } from "./support/programs.ts";
+import { defaultPlugins } from "./support/stock.ts";
 import { FakeTelegram, mention, quote, until } from "./support/telegram.js";
 import { sharedRuntime } from "./support/unified.ts";
 
@@ -26,7 +26,7 @@ const offer = definePlugin({
 
 const settings = tg.settings();
 settings.telegramBots.push(emulated);
-const runtime = sharedRuntime([...stockPlugins.all, ...probes, offer], settings);
+const runtime = sharedRuntime([...defaultPlugins, ...probes, offer], settings);
 beforeAll(() => until(() => a.polling && b.polling));
 afterAll(() => Promise.all([tg.close(), emulator.stop()]));
 

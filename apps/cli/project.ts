@@ -8,8 +8,11 @@ export interface GlobalOptions {
   readonly config?: string;
 }
 
-export async function openProject({ config }: GlobalOptions): Promise<{ project: Project; instruments: Instruments }> {
-  const project = await loadProject({ file: config, env: process.env, sdk, stock: stockPlugins });
+export const readProject = ({ config }: GlobalOptions): Promise<Project> =>
+  loadProject({ file: config, env: process.env, sdk, stock: stockPlugins });
+
+export async function openProject(options: GlobalOptions): Promise<{ project: Project; instruments: Instruments }> {
+  const project = await readProject(options);
   const instruments = await instrumentsFor(project.settings);
   for (const warning of project.warnings) instruments.log.warn(warning);
   return { project, instruments };

@@ -1,5 +1,5 @@
 import { Accounts, AccountsReplica } from "#accounts";
-import type { AccountId } from "#chat";
+import type { AccountId, ChatEvent } from "#chat";
 import type { Settings } from "#config";
 import type { Coordination } from "#coordination";
 import { Gate, Responders } from "#gate";
@@ -36,7 +36,8 @@ export function wirePipeline(
   const overload = new Overload(settings, instruments);
 
   // A client's frame becomes one account's copy of an event.
-  const onebot = new OneBotServer(settings, { accounts, onEvent: (copy, at) => gate.hear(copy, at) }, instruments);
+  const hear = (copy: ChatEvent, at: number): void => gate.hear(copy, at);
+  const onebot = new OneBotServer(settings, { accounts, onEvent: hear }, instruments);
 
   // The gate makes one delivery of all the copies, for an account that can answer.
   const gate: Gate<RelayedPlan> = new Gate(
@@ -90,15 +91,23 @@ export function wirePipeline(
   accounts.onChange(({ type }) => (type === "presence" || type === "connected") && resize());
   metrics.gauge("accounts_online", "Accounts that are online", () => accounts.onlineCount);
 
-  /** For when every plugin has loaded. No client is let in unless all their skills can run. */
-  async function listen() {
+  /** For when every plugin has loaded. It fails unless all their skills can run. */
+  async function prepare(): Promise<void> {
     host.skills.check();
     await host.relisten();
+  }
+
+  function startJobs(): void {
     if (settings.jobsInWorkers) host.jobs.start();
     else if (settings.databaseUrl) log.info("Jobs and broadcasts wait for `oxherd jobs` to run them");
     else
       throw new Error("With OXHERD_JOBS_IN_WORKERS off, `oxherd jobs` must share a Postgres. Set OXHERD_DATABASE_URL.");
     courier = startCourier(settings, { queues, accounts, outbound }, instruments);
+  }
+
+  async function listen() {
+    await prepare();
+    startJobs();
     return onebot.listen();
   }
 
@@ -127,6 +136,9 @@ export function wirePipeline(
     accounts,
     replica,
     onebot: { listen, upgrade: onebot.upgrade.bind(onebot) },
+    hear,
+    prepare,
+    startJobs,
     routes,
     queues,
     outbound,

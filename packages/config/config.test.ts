@@ -92,6 +92,23 @@ describe("a project", () => {
     expect(plugins.map(({ name }) => name)).toEqual(["ping", "a", "b"]);
   });
 
+  const configurable = `{ name: "NAME", config: { size: z.number().default(1) }, setup: (_, config) => config }`;
+  const packaged = (name, manifest, code) => ({
+    [`node_modules/${name}/package.json`]: JSON.stringify({ name, ...manifest }),
+    [`node_modules/${name}/main.js`]: code,
+  });
+
+  test("gives each plugin its config, whether it is a file or a package of either module format", async () => {
+    const module = (name) => `import { z } from "oxherd"; export default ${configurable.replace("NAME", name)};`;
+    const { plugins } = await load({
+      "oxherd.config.ts": `export default { plugins: ["a.ts", ["@herd/b", { size: 2 }], "oxherd-plugin.c"] };`,
+      "a.ts": module("a"),
+      ...packaged("@herd/b", { type: "module", exports: { import: "./main.js" } }, module("b")),
+      ...packaged("oxherd-plugin.c", { main: "main.js" }, `module.exports = { name: "c", setup: () => "c" };`),
+    });
+    expect(plugins.map(({ setup }) => setup())).toEqual([{ size: 1 }, { size: 2 }, "c"]);
+  });
+
   test("has the stock plugins unless it lists others, and reads .env as Notepad saves it", async () => {
     const env = { OXHERD_LANE_CHAT: "3", OXHERD_LANE_CHATS: "3" };
     const { plugins, settings, warnings } = await load(
@@ -121,6 +138,10 @@ describe("a project", () => {
     ["export const port = 1;", /must have an object as its default export/],
     ["export default {", /oxherd.config.ts cannot be loaded/],
     ['export default { plugins: ["pong"] };', /"pong" in plugins .* help, ping, roll/],
+    ['export default { plugins: ["ask"] };', /plugin "ask" is wrong.*\n {2}baseUrl: .*\n {2}model: /],
+    ['export default { plugins: [["ask", { modle: 1 }]] };', /modle: There is no such field. Did you mean model/],
+    ['export default { plugins: [["ping", { loud: true }]] };', /"ping" .*\n {2}loud: .* It takes none/],
+    ['export default { plugins: [["ping", {}, {}]] };', /Entry 1 in plugins is not/],
     ['export default { plugins: ["./gone.ts"] };', /gone.ts cannot be loaded/],
     ['export default { plugins: ["./oxherd.config.ts"] };', /is not a plugin. It must `export default/],
   ])("with the config %s is refused", async (config, message) => {

@@ -4,17 +4,19 @@ import { readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import dotenv from "dotenv";
 import type { PluginDefinition } from "#host";
+import { type ListedPlugin, listPlugins, type PluginEntry } from "./plugin-list.ts";
 import { resolveSettings, warningsAbout } from "./resolve.ts";
 import type { Settings, SettingsInput } from "./settings.ts";
+import { userModules } from "./user-modules.ts";
 
 export type Config = SettingsInput & {
-  /** Stock plugins by name, files by their path from this one, or plugins themselves. */
-  readonly plugins?: readonly (string | PluginDefinition)[];
+  /** Stock plugins and npm packages by name, files by their path from this one, or plugins themselves. */
+  readonly plugins?: readonly PluginEntry[];
 };
 
 export interface Project {
   readonly settings: Settings;
-  readonly plugins: readonly PluginDefinition[];
+  readonly plugins: readonly ListedPlugin[];
   readonly warnings: readonly string[];
 }
 
@@ -29,7 +31,7 @@ export interface ProjectSource {
   readonly stock: { readonly all: readonly PluginDefinition[]; readonly defaults: readonly string[] };
 }
 
-const CONFIG_FILES = ["ts", "mts", "js", "mjs"].map((extension) => `oxherd.config.${extension}`);
+export const CONFIG_FILES = ["ts", "mts", "js", "mjs"].map((extension) => `oxherd.config.${extension}`);
 
 /** The settings alone. The plugins that the config lists by path are not loaded, so a broken one keeps nobody out. */
 export async function loadSettings(source: Omit<ProjectSource, "stock">): Promise<Settings> {
@@ -45,7 +47,7 @@ async function loadConfig({ file: given, env, sdk }: Omit<ProjectSource, "stock"
     if (!env[name]?.trim()) env[name] = value;
   }
 
-  const { plugins: listed, ...values }: Config = file ? await loaderFor(sdk)(resolve(file)) : {};
+  const { plugins: listed, ...values }: Config = file ? await (await userModules(sdk)).defaultOf(resolve(file)) : {};
   const settings = resolveSettings(values, env);
   return { root, listed, settings: { ...settings, dataDir: resolve(root, settings.dataDir) } };
 }
@@ -53,21 +55,7 @@ async function loadConfig({ file: given, env, sdk }: Omit<ProjectSource, "stock"
 export async function loadProject(source: ProjectSource): Promise<Project> {
   const { env, sdk, stock } = source;
   const { root, settings, listed = defaultsFor(settings, stock) } = await loadConfig(source);
-  const load = loaderFor(sdk);
-  if (!Array.isArray(listed)) throw new Error("plugins in the config file must be a list.");
-
-  const plugins: PluginDefinition[] = [];
-  for (const [index, entry] of listed.entries()) {
-    const isPath = typeof entry === "string" && /[./\\]/.test(entry);
-    const plugin = isPath ? await load(resolve(root, entry)) : (stock.all.find(({ name }) => name === entry) ?? entry);
-    if (typeof plugin?.setup === "function") plugins.push(plugin);
-    else if (isPath) throw new Error(`${entry} is not a plugin. It must \`export default definePlugin({ … })\`.`);
-    else {
-      const what = typeof entry === "string" ? `"${entry}"` : `Entry ${index + 1}`;
-      const names = stock.all.map(({ name }) => name).join(", ");
-      throw new Error(`${what} in plugins is not a plugin, a path such as "./dice.ts", or one of ${names}.`);
-    }
-  }
+  const plugins = await listPlugins(listed, { root, stock: stock.all, modules: await userModules(sdk) });
   return { settings, plugins, warnings: warningsAbout(env) };
 }
 
@@ -82,17 +70,4 @@ async function readEnvFile(path: string): Promise<Record<string, string>> {
   // Windows PowerShell's `>` writes UTF-16, in which no setting would be found.
   if (!isUtf8(bytes)) throw new Error(`${path} is not UTF-8. Save it again in that encoding.`);
   return dotenv.parse(bytes);
-}
-
-/** Gives the default export of a user's TypeScript or JavaScript file. */
-function loaderFor(sdk: object): (path: string) => Promise<object> {
-  return async (path) => {
-    const { createJiti } = await import("jiti");
-    const jiti = createJiti(import.meta.url, { virtualModules: { oxherd: sdk }, interopDefault: false });
-    const module = await jiti.import<{ default?: unknown }>(path).catch((cause) => {
-      throw new Error(`${path} cannot be loaded.`, { cause });
-    });
-    if (typeof module.default === "object" && module.default !== null) return module.default;
-    throw new Error(`${path} must have an object as its default export.`);
-  };
 }

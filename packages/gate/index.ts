@@ -1,3 +1,4 @@
+export { PATIENCE_MS } from "./chooser.ts";
 export type { Delivery, Handlers, Part, Policy } from "./delivery.ts";
 export { type Choice, DurableChooser, deliveryOf } from "./durable-chooser.ts";
 export { DurableRecord } from "./durable-record.ts";

@@ -29,14 +29,16 @@ import type { Audience } from "./languages.ts";
 import type { MenuPublisher } from "./menus.ts";
 import type { State, StateOwner, StateScope } from "./state.ts";
 
-export interface PluginDefinition {
+export interface PluginDefinition<Fields extends z.ZodRawShape = z.ZodRawShape> {
   /** Lower-case letters, digits and dashes. Stored data is filed under it, so keep it once in use. */
   readonly name: string;
   /** The default for its matchers. */
   readonly whenBusy?: WhenBusy;
   /** A folder of Fluent files, one for each language: `new URL("./locales", import.meta.url)`. */
   readonly locales?: string | URL;
-  setup(plugin: Plugin): unknown;
+  /** What operators may set, with a schema for each field. Any other field is refused. */
+  readonly config?: Fields;
+  setup(plugin: Plugin, config: z.output<z.ZodObject<Fields>>): unknown;
 }
 
 export type WhenBusy = "queue" | "discard";

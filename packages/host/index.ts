@@ -5,6 +5,7 @@ export type { Explanation, MatcherExplanation, Supposed } from "./explanation.ts
 export type { PastMessage } from "./history.ts";
 export { Host, type Plan } from "./host.ts";
 export type { JobContext } from "./job-api.ts";
+export { configOf } from "./plugin-config.ts";
 export { type RelayedPlan, relaying } from "./relaying.ts";
 export type { State } from "./state.ts";
 export type { Outbox } from "./work.ts";

@@ -18,6 +18,7 @@ import { hostJob } from "./jobs.ts";
 import type { Languages } from "./languages.ts";
 import { checked, duration, type Hosted, hostMatcher, lifetime } from "./matcher.ts";
 import type { HostedMenus, MenuPublisher } from "./menus.ts";
+import { configOf } from "./plugin-config.ts";
 import type { Stopwatch } from "./plugin-meter.ts";
 import type { RunRecord } from "./run-record.ts";
 import type { Owner, Services } from "./services.ts";
@@ -258,7 +259,7 @@ export class PluginScope extends PluginActor implements Plugin {
   async setUp(definition: PluginDefinition): Promise<void> {
     try {
       if (definition.locales !== undefined) this.onUnload(this.owner.languages.load(this.name, definition.locales));
-      await definition.setup(this);
+      await definition.setup(this, configOf(definition));
     } finally {
       this.#settingUp = false;
     }

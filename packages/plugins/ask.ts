@@ -1,4 +1,4 @@
-import { arg, definePlugin, type PastMessage, type PluginDefinition, z } from "#sdk";
+import { arg, definePlugin, type PastMessage, z } from "#sdk";
 import { complete, isOutage, type Turn } from "./ask-model.ts";
 import { locales } from "./locales.ts";
 
@@ -36,87 +36,83 @@ const askOptions = endpoint.extend({
 const question = z.object({ text: z.string(), name: z.string(), id: z.string().optional() });
 
 /** `/ask`, answered by a model behind an OpenAI-compatible endpoint. */
-export function ask(given: z.input<typeof askOptions>): PluginDefinition {
-  const { data: options, error } = askOptions.safeParse(given);
-  if (error) throw new TypeError(`Wrong options for ask:\n${z.prettifyError(error)}`);
-  const { fallback, system, cooldownSec } = options;
-  const timeout = options.timeoutSec * 1000;
-  const deadline = HISTORY_TIMEOUT_MS + (fallback ? 2 : 1) * timeout + WAITING_MS;
-  // The key goes only to the endpoint that it was given for.
-  const spare = fallback && {
-    ...fallback,
-    baseUrl: fallback.baseUrl ?? options.baseUrl,
-    apiKey: fallback.apiKey ?? (fallback.baseUrl === undefined ? options.apiKey : undefined),
-  };
+export const ask = definePlugin({
+  name: "ask",
+  locales,
+  config: askOptions.shape,
+  setup(plugin, options) {
+    const { fallback, system, cooldownSec } = options;
+    const timeout = options.timeoutSec * 1000;
+    const deadline = HISTORY_TIMEOUT_MS + (fallback ? 2 : 1) * timeout + WAITING_MS;
+    // The key goes only to the endpoint that it was given for.
+    const spare = fallback && {
+      ...fallback,
+      baseUrl: fallback.baseUrl ?? options.baseUrl,
+      apiKey: fallback.apiKey ?? (fallback.baseUrl === undefined ? options.apiKey : undefined),
+    };
+    const messages = options.history > 0 ? plugin.history() : undefined;
 
-  return definePlugin({
-    name: "ask",
-    locales,
-    setup(plugin) {
-      const messages = options.history > 0 ? plugin.history() : undefined;
+    const history = plugin.skill({
+      name: "ask.history",
+      version: "1.0.0",
+      description: "What was said before the question",
+      input: question,
+      lane: "chat",
+      timeout: HISTORY_TIMEOUT_MS,
+      async run({ input, chat }) {
+        if (!messages || !chat) return [];
+        const past = await plugin.recent(messages, chat);
+        const asked = past.findLastIndex(({ id }) => id !== undefined && id === input.id);
+        return past
+          .slice(0, asked < 0 ? undefined : asked)
+          .filter(({ text }) => text.trim())
+          .slice(-options.history)
+          .map(turnOf);
+      },
+    });
 
-      const history = plugin.skill({
-        name: "ask.history",
-        version: "1.0.0",
-        description: "What was said before the question",
-        input: question,
-        lane: "chat",
-        timeout: HISTORY_TIMEOUT_MS,
-        async run({ input, chat }) {
-          if (!messages || !chat) return [];
-          const past = await plugin.recent(messages, chat);
-          const asked = past.findLastIndex(({ id }) => id !== undefined && id === input.id);
-          return past
-            .slice(0, asked < 0 ? undefined : asked)
-            .filter(({ text }) => text.trim())
-            .slice(-options.history)
-            .map(turnOf);
-        },
-      });
+    const turnsFor = ({ name, text }: z.output<typeof question>, past: Turn[] = []): Turn[] => [
+      { role: "system", content: system },
+      ...past,
+      said(name, text),
+    ];
 
-      const turnsFor = ({ name, text }: z.output<typeof question>, past: Turn[] = []): Turn[] => [
-        { role: "system", content: system },
-        ...past,
-        said(name, text),
-      ];
+    const answer = plugin.skill({
+      name: "ask.answer",
+      version: "1.0.0",
+      description: "The model's answer",
+      input: question,
+      output: z.string(),
+      needs: { history: { skill: history, optional: true } },
+      timeout,
+      breaker: { when: isOutage },
+      run: ({ input, needs, signal }) => complete(options, turnsFor(input, needs.history), signal),
+      fallback: spare && (({ input, needs, signal }) => complete(spare, turnsFor(input, needs.history), signal)),
+    });
 
-      const answer = plugin.skill({
-        name: "ask.answer",
-        version: "1.0.0",
-        description: "The model's answer",
-        input: question,
-        output: z.string(),
-        needs: { history: { skill: history, optional: true } },
-        timeout,
-        breaker: { when: isOutage },
-        run: ({ input, needs, signal }) => complete(options, turnsFor(input, needs.history), signal),
-        fallback: spare && (({ input, needs, signal }) => complete(spare, turnsFor(input, needs.history), signal)),
-      });
-
-      plugin.command(
-        "ask",
-        {
-          aliases: ["提问"],
-          args: { question: arg.rest().max(MAX_QUESTION) },
-          description: "ask-description",
-          // Elsewhere one person's commands go in order, and a slow answer would hold up their others.
-          lane: "remote",
-          timeout: deadline + WAITING_MS,
-          cooldown: cooldownSec > 0 ? cooldownSec * 1000 : undefined,
-        },
-        async (ctx) => {
-          const { name, id } = ctx.event;
-          const text = await ctx.run(answer, { text: ctx.args.question, name, id }, { deadline }).then(
-            (answer) => cut(answer, options.maxAnswerLength),
-            // The engine has logged and counted why.
-            async () => (await ctx.translator())("ask-unavailable"),
-          );
-          await ctx.reply(text, { quote: true });
-        },
-      );
-    },
-  });
-}
+    plugin.command(
+      "ask",
+      {
+        aliases: ["提问"],
+        args: { question: arg.rest().max(MAX_QUESTION) },
+        description: "ask-description",
+        // Elsewhere one person's commands go in order, and a slow answer would hold up their others.
+        lane: "remote",
+        timeout: deadline + WAITING_MS,
+        cooldown: cooldownSec > 0 ? cooldownSec * 1000 : undefined,
+      },
+      async (ctx) => {
+        const { name, id } = ctx.event;
+        const text = await ctx.run(answer, { text: ctx.args.question, name, id }, { deadline }).then(
+          (answer) => cut(answer, options.maxAnswerLength),
+          // The engine has logged and counted why.
+          async () => (await ctx.translator())("ask-unavailable"),
+        );
+        await ctx.reply(text, { quote: true });
+      },
+    );
+  },
+});
 
 const said = (name: string, text: string): Turn => ({ role: "user", content: name ? `${name}: ${text}` : text });
 

@@ -1,8 +1,7 @@
+import { ask } from "./ask.ts";
 import { help } from "./help.ts";
 import { language } from "./language.ts";
 import { ping } from "./ping.ts";
 import { roll } from "./roll.ts";
 
-export { ask } from "./ask.ts";
-
-export const stockPlugins = { all: [help, ping, roll, language], defaults: ["help", "ping", "roll", "language"] };
+export const stockPlugins = { all: [help, ping, roll, language, ask], defaults: ["help", "ping", "roll", "language"] };

@@ -1,3 +1,4 @@
+import type { ZodRawShape } from "zod";
 import type { Config } from "#config";
 import type { PluginDefinition } from "#host";
 
@@ -24,5 +25,7 @@ export type { Menu } from "#menus";
 export { createSkills, type Skill, type SkillContext, type SkillError, type Trace } from "#skills";
 
 // Both only give types. They hold no state, as a compiled plugin may load its own copy of this package.
-export const definePlugin = (plugin: PluginDefinition): PluginDefinition => plugin;
+export const definePlugin = <Fields extends ZodRawShape = Record<never, never>>(
+  plugin: PluginDefinition<Fields>,
+): PluginDefinition<Fields> => plugin;
 export const defineConfig = (config: Config): Config => config;

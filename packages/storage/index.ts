@@ -5,6 +5,7 @@ export { exportDatabase, importDatabase } from "./export-import.ts";
 export type { FileStore } from "./files.ts";
 export { lockFolder } from "./folder-lock.ts";
 export type { Holding, Roster } from "./roster.ts";
+export { type ScratchStorage, scratchStorage } from "./scratch.ts";
 export { type StorageSettings, storageSettings } from "./settings.ts";
 export { type SharedPool, sharedPool } from "./shared-pool.ts";
 export type { Sql } from "./sql.ts";

@@ -57,6 +57,16 @@ export async function storageOn(
     throw error;
   }
 
+  return storageOver(pool, settings, instruments, { migrate, close });
+}
+
+/** For a database whose own schema is up to date. */
+export function storageOver(
+  pool: ConnectionPool,
+  settings: StorageSettings,
+  instruments: Instruments,
+  { migrate, close }: { migrate(migrations: Migrations): Promise<void>; close(): Promise<void> },
+): Storage {
   const db = drizzleOn(pool);
   return {
     state: new StateStore(db, settings.stateMaxBytes, instruments.metrics),

@@ -30,15 +30,15 @@ export class ManualClock implements Clock {
     return () => void this.#timers.delete(timer);
   }
 
-  /** Fires the timers that fall due in order, letting promises settle before and after each. */
-  async advance(ms: number): Promise<void> {
+  /** Fires the timers that fall due in order, letting promises, or whatever `settle` waits for, end before and after each. */
+  async advance(ms: number, settle: () => Promise<unknown> = turn): Promise<void> {
     const end = this.#now + ms;
-    await turn();
+    await settle();
     for (let timer = this.#firstDue(end); timer; timer = this.#firstDue(end)) {
       this.#timers.delete(timer);
       this.#now = timer.at;
       timer.callback();
-      await turn();
+      await settle();
     }
     this.#now = end;
   }
