@@ -19,6 +19,7 @@ import { Mover } from "./mover.ts";
 import { type Assignment, Placer } from "./placer.ts";
 import { plan } from "./planner.ts";
 import { type Expected, RollCall } from "./roll-call.ts";
+import { remoteSandbox } from "./sandbox.ts";
 import { Shards } from "./shards.ts";
 import { clusterStatus, UNSAVED } from "./status.ts";
 
@@ -114,7 +115,7 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
     onStop(stop);
     const admin = await serveFleetAdmin(
       settings,
-      { isReady: () => cluster.peers.connected, fleet, queues, monitor },
+      { isReady: () => cluster.peers.connected, fleet, queues, monitor, sandbox: remoteSandbox(cluster, accounts) },
       instruments,
     );
     onStop(admin.close);

@@ -1,6 +1,6 @@
 import type { Accounts } from "#accounts";
 import type { AccountRow, Placement } from "#admin";
-import type { AccountId, ChatId } from "#chat";
+import { type AccountId, type ChatId, isPretend } from "#chat";
 import type { Instruments } from "#telemetry";
 import { Layout } from "./layout.ts";
 import type { Ledger } from "./ledger.ts";
@@ -52,7 +52,7 @@ export class Placer {
     this.#instruments = instruments;
     accounts.onChange((change) => {
       const { type, account } = change;
-      if (type === "responds" || type === "rest") return;
+      if (type === "responds" || type === "rest" || isPretend(account)) return;
       this.#changed.add(account);
       if (!this.#unsettled.has(account)) this.#unsettled.set(account, instruments.clock.now());
       // The door may have chosen another worker than it was told.

@@ -9,6 +9,7 @@ import { hubCalls, toHubs } from "./hub-calls.ts";
 import { inspectorOf } from "./inspector.ts";
 import { wirePipeline } from "./pipeline.ts";
 import { startReporting } from "./reporter.ts";
+import { serveSandbox } from "./sandbox.ts";
 import { startUp } from "./startup.ts";
 
 /** Time for the other workers to hear that this one is draining, and for what they had sent to arrive. */
@@ -64,6 +65,7 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
     lastReport = reporting.now;
     hub.inspection.serve(inspectorOf(pipeline, instruments.clock));
     onStop(peers.onMember(({ role }, live) => role === "hub" && live && reporting.now()));
+    serveSandbox(cluster.calls, pipeline.sandbox);
     hub.release.serve((account) => pipeline.routes.release(account));
     let bots = new Map<AccountId, string>();
     hub.bots.listen((placed) => {

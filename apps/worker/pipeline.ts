@@ -14,6 +14,7 @@ import type { Storage } from "#storage";
 import { Telegram } from "#telegram";
 import { Decisions, type Instruments } from "#telemetry";
 import { endsWithin } from "#time";
+import { openSandbox } from "./sandbox.ts";
 import { type Stages, startStages } from "./stages.ts";
 
 const HAND_OVER_MS = 1000;
@@ -145,6 +146,7 @@ export function wirePipeline(
     decisions,
     telegram,
     host,
+    sandbox: openSandbox({ accounts, host, onEvent: (copy, at) => gate.hear(copy, at) }, instruments),
     /** For when every plugin has loaded, or an update would find no handler and count as done. */
     startStages(preferred?: (bot: AccountId) => boolean): void {
       stages = startStages(settings.telegramStages, { telegram, host }, preferred);

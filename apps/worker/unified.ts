@@ -21,7 +21,7 @@ export function startUnified({ settings, plugins }: Pick<Project, "settings" | "
     onStop(shard.stop);
     const admin = await serveFleetAdmin(
       settings,
-      { isReady: () => ready, fleet, monitor, queues: pipeline.queues.inspection },
+      { isReady: () => ready, fleet, monitor, queues: pipeline.queues.inspection, sandbox: pipeline.sandbox },
       instruments,
     );
     onStop(admin.close);

@@ -1,4 +1,4 @@
-import type { AccountId } from "#chat";
+import { type AccountId, isPretend } from "#chat";
 import { figuresOf } from "./figures.ts";
 import type { Reported } from "./reports.ts";
 import { growth, read, readBy, type Span, samples, sum } from "./snapshot.ts";
@@ -59,7 +59,7 @@ export function* alertsFromReports(fresh: readonly Reported[], isOnline: (id: Ac
     };
   }
 
-  const deaf = [...new Set(fresh.flatMap(({ report }) => report.deaf))].filter(isOnline);
+  const deaf = [...new Set(fresh.flatMap(({ report }) => report.deaf))].filter((id) => isOnline(id) && !isPretend(id));
   if (deaf.length > 0) {
     const message = `Online, and missing messages that others hear: ${listed(deaf)}. Restart the client.`;
     yield { code: "account_deaf", message };

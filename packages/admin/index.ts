@@ -7,6 +7,7 @@ export type { Inspector } from "./inquiries.ts";
 export { Monitor } from "./monitor.ts";
 export type { Told } from "./push.ts";
 export { type Report, Reports } from "./reports.ts";
+export type { SandboxDoor, SandboxOrder, SandboxView } from "./sandbox-routes.ts";
 export { serveAdmin, serveFleetAdmin } from "./server.ts";
 export { adminSettings, monitorSettings } from "./settings.ts";
 export { snapshotOf } from "./snapshot.ts";

@@ -8,12 +8,14 @@ import { timingSafeEqual } from "hono/utils/buffer";
 import type { Inspection } from "#queues";
 import type { Instruments } from "#telemetry";
 import { adminPortOf, noteAdminUrl } from "./address.ts";
+import { consoleRoutes } from "./console-routes.ts";
 import type { Fleet } from "./fleet.ts";
 import { fleetRoutes } from "./fleet-routes.ts";
 import type { Monitor } from "./monitor.ts";
 import { monitorRoutes } from "./monitor-routes.ts";
 import { ownOriginOnly, securityHeaders } from "./origins.ts";
 import { queueRoutes } from "./queue-routes.ts";
+import { type SandboxDoor, sandboxRoutes } from "./sandbox-routes.ts";
 import type { AdminSettings } from "./settings.ts";
 import { storedAdminToken } from "./token.ts";
 
@@ -30,6 +32,7 @@ interface Served {
   readonly fleet?: Fleet;
   readonly queues?: Inspection;
   readonly monitor?: Monitor;
+  readonly sandbox?: SandboxDoor;
 }
 
 /** The admin API of one process or a hub, where the CLI will find it. */
@@ -50,13 +53,14 @@ export async function serveFleetAdmin(
 /** Without a token, it answers only the two probes. */
 export async function serveAdmin(
   { adminHost: host, adminPort: port = 0, adminToken: token, adminAllowedHosts: allowedHosts }: AdminSettings,
-  { isReady, fleet, queues, monitor }: Served,
+  { isReady, fleet, queues, monitor, sandbox }: Served,
   { metrics, log }: Instruments,
 ): Promise<AdminServer> {
   const app = new Hono()
     .use(securityHeaders, ownOriginOnly([...allowedHosts, host]))
     .get("/healthz", (c) => c.text("ok"))
     .get("/readyz", (c) => (isReady() ? c.text("ready") : c.text("not ready", 503)))
+    .route("/", fleet ? consoleRoutes() : new Hono())
     .use(async (c, next) => {
       c.header("Cache-Control", "no-store");
       if (token && (await timingSafeEqual(c.req.header("authorization") ?? "", `Bearer ${token}`))) return next();
@@ -70,6 +74,7 @@ export async function serveAdmin(
     .route("/api", fleet ? fleetRoutes(fleet) : new Hono())
     .route("/api", monitor ? monitorRoutes(monitor) : new Hono())
     .route("/api/queues", queues ? queueRoutes(queues) : new Hono())
+    .route("/api/sandbox", sandbox ? sandboxRoutes(sandbox) : new Hono())
     .notFound((c) => c.json({ error: fleet ? "There is no such path." : "This is a worker. Ask the hub." }, 404))
     .onError((err, c) => {
       if (err instanceof HTTPException) return c.json({ error: err.message }, err.status);

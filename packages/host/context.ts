@@ -7,6 +7,7 @@ import {
   type ChatEvent,
   type ChatId,
   type Content,
+  isPretend,
   type Media,
   type Panel,
   type Segment,
@@ -21,6 +22,7 @@ import type { Outgoing, Sending } from "#outbound";
 import type { RunSkill } from "#skills";
 import type { Actor, EventContext, Handler, Locked, SendOptions, Sent, TaskContext } from "./api.ts";
 import { NamedBuffer, type ReadonlyBuffer } from "./buffer.ts";
+import { checkReach, servesSandbox } from "./confinement.ts";
 import { broadcast, cancel, enqueue } from "./job-orders.ts";
 import type { Audience } from "./languages.ts";
 import type { Offer, Planned } from "./offer.ts";
@@ -55,6 +57,7 @@ export class PluginActor implements Actor {
     const account = options?.account ?? here.account;
     if (!account) throw new ActionError("no_account", `Outside a handler, say which account must act: { account }.`);
     const action = { chat: here.chat, ...fields, type } as unknown as Action<T>;
+    checkReach(this.#pretend, [account, Object(action).chat, Object(action).user]);
     const permit = this.permit();
     if (permit) await permit;
     const { work, services } = this.owner;
@@ -69,7 +72,8 @@ export class PluginActor implements Actor {
 
   accounts(group?: ChatId): AccountId[] {
     const { accounts } = this.owner.services;
-    return group ? [...accounts.members(group)].filter((id) => !accounts.silence(id, group)) : accounts.online();
+    if (!group) return accounts.online(this.#pretend);
+    return [...accounts.members(group)].filter((id) => !accounts.silence(id, group));
   }
 
   async get<T>(state: State<T>, owner?: StateOwner): Promise<T> {
@@ -130,16 +134,16 @@ export class PluginActor implements Actor {
 
   async enqueue<T>(job: Job<T>, payload: T, options: object = {}): Promise<void> {
     await this.permit();
-    await this.stored(enqueue(this.owner, await this.origin(), job, payload, options));
+    await this.stored(enqueue(this.owner, await this.#asker(), job, payload, options));
   }
 
   cancel(job: Job<never> | "broadcast", key: string): Promise<void> {
-    return this.stored(cancel(this.owner, job, key));
+    return this.stored(cancel(this.owner, this.#pretend, job, key));
   }
 
   async broadcast(to: readonly ChatId[] | "groups", content: Content, options: object = {}): Promise<number> {
     await this.permit();
-    return this.stored(broadcast(this.owner, await this.origin(), to, content, options));
+    return this.stored(broadcast(this.owner, await this.#asker(), to, content, options));
   }
 
   /** Where a job that is enqueued here replies. */
@@ -148,6 +152,7 @@ export class PluginActor implements Actor {
   }
 
   protected async queue(request: Outgoing): Promise<Sent> {
+    checkReach(this.#pretend, [request.chat, ...Object.values(request.from).flat()]);
     const permit = this.permit();
     if (permit) await permit;
     const { work, sharing } = this.owner;
@@ -189,12 +194,27 @@ export class PluginActor implements Actor {
     return waiting;
   }
 
+  /** Whether it serves the sandbox. An event's word goes first, as a plugin's own queue can mix up async contexts. */
+  get #pretend(): boolean {
+    const { chat } = this.defaults();
+    return chat ? isPretend(chat) : servesSandbox();
+  }
+
+  async #asker() {
+    return { pretend: this.#pretend, origin: await this.origin() };
+  }
+
   #bufferKey(key: string | undefined): string {
+    checkReach(this.#pretend, [key]);
     return bounded(key ?? this.defaults().chat, "Where there is no chat to stand for it, a buffer's key");
   }
 
   #key(state: State<unknown>, owner: StateOwner | undefined) {
-    return state.keyFor({ ...this.defaults(), ...owner });
+    const key = state.keyFor({ ...this.defaults(), ...owner });
+    if (!this.#pretend) return key;
+    checkReach(true, key.scope.split(" "));
+    // What a plugin keeps for everyone, the sandbox has its own of.
+    return { ...key, scope: key.scope || "sandbox" };
   }
 }
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { type AccountId, type ChatId, type Content, isChatId, isUserId, toSegments } from "#chat";
+import { type AccountId, type ChatId, type Content, isChatId, isPretend, isUserId, toSegments } from "#chat";
 import { BROADCAST, type Job, type Origin } from "#jobs";
 import { checkMessage } from "#outbound";
+import { checkReach } from "./confinement.ts";
 import { checked, durationOrZero } from "./matcher.ts";
 import type { Owner } from "./services.ts";
 
@@ -23,15 +24,26 @@ const recipients = z
   .array(z.custom<ChatId>(isChatId, 'A chat is written like "qq:group:678"'), 'Give a list of chats, or "groups"')
   .max(MAX_CHATS);
 
-export async function enqueue<T>(owner: Owner, origin: Origin | undefined, job: Job<T>, payload: T, given: object) {
+/** Who asks: where a job replies, and whether it serves the sandbox. */
+interface Asker {
+  readonly origin: Origin | undefined;
+  readonly pretend: boolean;
+}
+
+export async function enqueue<T>(owner: Owner, asker: Asker, job: Job<T>, payload: T, given: object) {
   const { name } = demandJob(job);
   const options = checked(enqueueOptions, given, `the job "${name}"`);
-  const order = { origin, key: options.key, runAt: runAt(owner, options) };
+  const order = { ...asker, key: options.key && keyIn(asker.pretend, options.key), runAt: runAt(owner, options) };
   await owner.work.stage((unit) => job.enqueue(unit, payload, order));
 }
 
-export async function cancel(owner: Owner, job: Job<never> | "broadcast", given: string): Promise<void> {
-  const named = checked(key, given, "the key to cancel");
+export async function cancel(
+  owner: Owner,
+  pretend: boolean,
+  job: Job<never> | "broadcast",
+  given: string,
+): Promise<void> {
+  const named = keyIn(pretend, checked(key, given, "the key to cancel"));
   const row =
     job === "broadcast" ? ([BROADCAST, broadcastKey(owner, named)] as const) : ([demandJob(job), named] as const);
   await owner.work.stage((unit) => unit.cancel(row[0].queue, row[1]));
@@ -39,21 +51,28 @@ export async function cancel(owner: Owner, job: Job<never> | "broadcast", given:
 
 export async function broadcast(
   owner: Owner,
-  origin: Origin | undefined,
+  asker: Asker,
   to: readonly ChatId[] | "groups",
   content: Content,
   given: object,
 ): Promise<number> {
   const { every, account, key, ...when } = checked(broadcastOptions, given, "a broadcast");
   const { accounts } = owner.services;
-  const groups = () => (account ? accounts.groupsOf(account) : [...accounts.groups().keys()]);
+  const groups = () =>
+    account
+      ? accounts.groupsOf(account)
+      : [...accounts.groups().keys()].filter((chat) => isPretend(chat) === asker.pretend);
   const chats = [...new Set(to === "groups" ? groups() : checked(recipients, to, "a broadcast's chats"))];
+  checkReach(asker.pretend, [account, ...chats]);
   const segments = toSegments(content);
   if (chats[0]) checkMessage({ chat: chats[0], segments });
-  const order = { origin, key: key && broadcastKey(owner, key), runAt: runAt(owner, when) };
+  const order = { ...asker, key: key && broadcastKey(owner, keyIn(asker.pretend, key)), runAt: runAt(owner, when) };
   await owner.work.stage((unit) => BROADCAST.enqueue(unit, { chats, segments, account, intervalMs: every }, order));
   return chats.length;
 }
+
+/** So that the sandbox neither replaces nor cancels a real job. */
+const keyIn = (pretend: boolean, key: string) => (pretend ? `sandbox/${key}` : key);
 
 /** All plugins' broadcasts share one queue. */
 const broadcastKey = ({ name }: Owner, key: string) => `${name}/${key}`;

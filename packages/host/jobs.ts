@@ -4,6 +4,7 @@ import { type Attempt, fitted, Job, type JobDefinition, type Origin } from "#job
 import { Deferred, type Outgoing } from "#outbound";
 import type { RunSkill } from "#skills";
 import type { Handler, SendOptions, Sent } from "./api.ts";
+import { runPluginCode } from "./confinement.ts";
 import { LaneContext } from "./context.ts";
 import type { JobContext } from "./job-api.ts";
 import type { Audience } from "./languages.ts";
@@ -46,7 +47,7 @@ export function hostJob(owner: Owner, name: string, given: object, handler: Hand
     timeoutMs: timeout,
     prepare(attempt, parsed) {
       const ctx = new AttemptContext(owner, attempt, parsed, checkSaved);
-      return () => handler(ctx);
+      return () => runPluginCode(attempt.pretend, () => handler(ctx));
     },
   };
 }

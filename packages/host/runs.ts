@@ -1,8 +1,9 @@
-import { isGroup } from "#chat";
+import { isGroup, isPretend } from "#chat";
 import { parseArguments, usageOf } from "#dispatch";
 import type { Delivery, Policy } from "#gate";
 import type { Lane, Outcome, Slot, Task } from "#lanes";
 import type { Activities } from "./activity.ts";
+import { runPluginCode } from "./confinement.ts";
 import { MatchContext } from "./context.ts";
 import { cooldownName } from "./cooldowns.ts";
 import type { Planned } from "./offer.ts";
@@ -111,8 +112,11 @@ export class MatcherRun implements Task {
 
   #start(ctx: MatchContext): unknown {
     const { matcher } = this.#selected;
-    this.#stopwatch = this.#record.started(this.#delivery, matcher);
-    return this.#stopwatch ? this.#stopwatch.run(matcher.handler, ctx) : matcher.handler(ctx);
+    const stopwatch = this.#record.started(this.#delivery, matcher);
+    this.#stopwatch = stopwatch;
+    return runPluginCode(isPretend(ctx.chat), () =>
+      stopwatch ? stopwatch.run(matcher.handler, ctx) : matcher.handler(ctx),
+    );
   }
 
   #skip(reason: string): void {

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
-import type { AccountId, Message, Notice, Request } from "#chat";
+import { type AccountId, isPretend, type Message, type Notice, type Request } from "#chat";
 import type { Rule } from "#dispatch";
 import type { Language, Translator } from "#i18n";
 import type { Job, Jobs } from "#jobs";
@@ -11,6 +11,7 @@ import type { Cancel, Clock, Duration } from "#time";
 import type { Activities, Activity } from "./activity.ts";
 import type { Handler, HelpEntry, OneOrMany, Plugin, PluginDefinition, PluginFiles, TaskContext, Undo } from "./api.ts";
 import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
+import { runPluginCode, servesSandbox } from "./confinement.ts";
 import { AccountContext, LaneContext, type MatchContext, PluginActor } from "./context.ts";
 import type { PastMessage } from "./history.ts";
 import type { JobContext } from "./job-api.ts";
@@ -172,7 +173,7 @@ export class PluginScope extends PluginActor implements Plugin {
     const { peers } = coordination;
     return this.#keep(
       accounts.onChange((change, origin) => {
-        if (change.type !== "presence" || change.online !== (event === "online")) return;
+        if (change.type !== "presence" || change.online !== (event === "online") || isPretend(change.account)) return;
         // Once for the fleet: on the account's own worker or, when that has died, on the first of the others.
         if (origin !== undefined && (peers.isLive(origin) || peers.workers().sort()[0] !== peers.self)) return;
         const { account } = change;
@@ -299,19 +300,21 @@ export class PluginScope extends PluginActor implements Plugin {
     const lane = checked(laneName, name, "prefetch: lane");
     const run = (slot: Slot) => work(new LaneContext(this.owner, slot, lane));
     if (this.owner.services.overload.active) this.#hosting.record.skipped("prefetch_paused");
-    else void this.#submit("prefetch", { lane, optional: true, run });
+    else void this.#submit("prefetch", { lane, optional: true, run }, servesSandbox());
   }
 
   /** Runs code that belongs to no chat. For fairness the plugin counts as one. */
   #submit(
     name: string,
     task: { lane: Lane; optional: boolean; person?: string; timeoutMs?: number | undefined; run(slot: Slot): unknown },
+    pretend = false,
   ): Promise<void> {
     return new Promise((resolve) => {
       let stopwatch: Stopwatch | undefined;
       const run = (slot: Slot) => {
-        stopwatch = this.#hosting.record.meterOf(this.owner).start();
-        return stopwatch.run(task.run, slot);
+        const started = this.#hosting.record.meterOf(this.owner).start();
+        stopwatch = started;
+        return runPluginCode(pretend, () => started.run(task.run, slot));
       };
       const end = (outcome: Outcome) => {
         stopwatch?.stop();

@@ -1,5 +1,6 @@
 import { type SkillPublisher, Skills, storedResults } from "#skills";
 import type { Instruments } from "#telemetry";
+import { confinedSkill } from "./confinement.ts";
 import type { Services } from "./services.ts";
 
 /** One engine for all plugins, in the handlers' own lanes. */
@@ -15,5 +16,8 @@ export function publisherFor(plugin: string, skills: Skills, isSettingUp: () => 
     if (isSettingUp()) return publisher;
     throw new Error("Call `skill` and `useSkill` in the plugin's `setup`, and keep what they return.");
   };
-  return { skill: (definition) => open().skill(definition), useSkill: (...use) => open().useSkill(...use) };
+  return {
+    skill: (definition) => open().skill(confinedSkill(definition)),
+    useSkill: (...use) => open().useSkill(...use),
+  };
 }

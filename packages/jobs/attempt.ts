@@ -29,6 +29,7 @@ export interface Workshop extends Instruments {
 export class Attempt {
   readonly id: string;
   readonly origin: Origin | undefined;
+  readonly pretend: boolean;
   /** From 1. */
   readonly number: number;
   readonly #item: Item<Envelope, Ledger>;
@@ -43,6 +44,7 @@ export class Attempt {
     const { id, origin } = item.payload;
     this.id = id;
     this.origin = origin;
+    this.pretend = item.payload.pretend === true;
     this.number = item.attempts + 1;
     this.#item = item;
     this.#workshop = workshop;

@@ -1,5 +1,5 @@
 import type { Accounts } from "#accounts";
-import { ActionError, type ActionErrorCode, platformOf } from "#chat";
+import { ActionError, type ActionErrorCode, isPretend, platformOf } from "#chat";
 import type { Outgoing, Sending } from "#outbound";
 import { GiveUp, type Queues, RetryLater, type Running } from "#queues";
 import type { Instruments } from "#telemetry";
@@ -56,6 +56,8 @@ export function startCourier(settings: JobSettings, ports: CourierPorts, instrum
       return await ports.outbound.send({ ...message, bulk: kind === "bulk" }).delivered;
     } catch (error) {
       const code = error instanceof ActionError ? error.code : "unknown_outcome";
+      // The sandbox must hold up no real broadcast, and leave no dead letter.
+      if (isPretend(message.chat)) return { failed: code, message: Object(error).message };
       const waitedMs = clock.wall() - postedAt;
       const mayWait = UNSENT.has(code) && waitedMs < settings.jobSendWaitSec * 1000;
       if (mayWait && (kind === "message" || (kind === "bulk" && holdsBroadcast(letter, code)))) {

@@ -19,10 +19,13 @@ export interface Envelope {
   readonly key: string | undefined;
   readonly origin: Origin | undefined;
   readonly payload: unknown;
+  readonly pretend?: boolean | undefined;
 }
 
 export interface Order {
   readonly origin: Origin | undefined;
+  /** It serves the sandbox, and may reach nothing real. */
+  readonly pretend?: boolean;
   /** In milliseconds since the epoch. */
   readonly runAt: number | undefined;
   readonly key: string | undefined;
@@ -43,9 +46,10 @@ export class Job<in Payload> {
   }
 
   /** @internal The payload is kept as it was given, so that a schema's transforms apply once, when it runs. */
-  enqueue(unit: Unit, payload: Payload, { origin, runAt, key }: Order): void {
+  enqueue(unit: Unit, payload: Payload, { origin, runAt, key, pretend }: Order): void {
     this.parse(payload);
-    unit.enqueue(this.queue, { id: randomUUID(), key, origin, payload } satisfies Envelope, { runAt, key });
+    const envelope: Envelope = { id: randomUUID(), key, origin, payload, ...(pretend && { pretend }) };
+    unit.enqueue(this.queue, envelope, { runAt, key });
   }
 
   /** @internal */

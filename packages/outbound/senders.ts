@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Accounts } from "#accounts";
-import { type AccountId, ActionError, type ChatId, isGroup, isUserId, platformOf } from "#chat";
+import { type AccountId, ActionError, type ChatId, isGroup, isPretend, isUserId, platformOf } from "#chat";
 import type { Clock } from "#time";
 
 type Candidates = readonly AccountId[] | undefined;
@@ -48,7 +48,7 @@ export class Senders {
       );
     }
     const { accounts } = this.#fleet;
-    const online = [...new Set(candidates ?? accounts.online())].filter(
+    const online = [...new Set(candidates ?? accounts.online(isPretend(chat)))].filter(
       (account) => accounts.isOnline(account) && platformOf(account) === platformOf(chat),
     );
     if (online[0] && online.length === 1) return online[0];
