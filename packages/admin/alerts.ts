@@ -28,7 +28,6 @@ const FEWEST_FOR_A_PERCENTILE = 5;
 const HIGH_PRESSURE = 0.85;
 const BREAKER_OPEN = 2;
 const MOST_NAMED = 5;
-const RELAY_TROUBLES = { down: "is down or refuses accounts, and the log says why", slow: "has stopped reading" };
 /** Besides a handler that is shed, the losses that leave somebody without an answer. */
 const UNANSWERED =
   /^(send_(queue_full|expired)|standby_|relay_(buffer_full|expired|unreachable)|claims?_|skill_(runs_full|too_late))/;
@@ -82,14 +81,6 @@ export function* alertsFromReports(fresh: readonly Reported[], isOnline: (id: Ac
       subject: skill,
       message: `The skill ${skill} keeps failing, so its breaker is open.`,
     };
-  }
-
-  for (const [state, trouble] of Object.entries(RELAY_TROUBLES)) {
-    const connections = spans.flatMap(({ last }) => samples(last, `relay_connections_${state}`));
-    for (const [upstream, count] of readBy(connections, "upstream")) {
-      const message = `The app ${upstream} ${trouble} (${count} of its connections). Events wait for it for a while.`;
-      if (count > 0) yield { code: `relay_${state}`, subject: upstream, message };
-    }
   }
 
   for (const [plugin, seconds] of grownBy(spans, "event_loop_blocked_seconds_total", "plugin")) {

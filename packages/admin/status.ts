@@ -1,5 +1,6 @@
 import type { PeerId } from "#coordination";
 import { type Figures, figuresOf } from "./figures.ts";
+import { relayAlerts } from "./relay-alerts.ts";
 import type { Report, Reported } from "./reports.ts";
 
 const STALE_MS = 3000;
@@ -55,7 +56,8 @@ export function statusOf(
     memoryBytes: sum("memoryBytes"),
     ...figuresOf(reported.map(({ recently }) => recently)),
   };
-  const alerts = [...(cluster?.alerts ?? []), ...alertsAbout(workers)];
+  const snapshots = reported.map(({ report }) => report.metrics);
+  const alerts = [...(cluster?.alerts ?? []), ...alertsAbout(workers), ...relayAlerts(snapshots)];
   return { healthy: alerts.length === 0, hubs: cluster?.hubs ?? [], workers, total, alerts };
 }
 
