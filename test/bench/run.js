@@ -1,9 +1,10 @@
 // `npm run bench -- [suite] [options]`; `--help` lists them.
 import { program } from "commander";
 import { messages } from "./messages/suite.js";
+import { relay } from "./relay/suite.js";
 import { skills } from "./skills/suite.js";
 import { telegram } from "./telegram/suite.js";
 
 program.name("npm run bench --").addCommand(messages, { isDefault: true }).addCommand(telegram);
-program.addCommand(skills);
+program.addCommand(skills).addCommand(relay);
 await program.parseAsync().catch((error) => program.error(error.message));

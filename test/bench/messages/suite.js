@@ -24,24 +24,30 @@ function serverName(text) {
 
 export const listOf = (parse) => (text) => text.split(",").map((item) => parse(item));
 
-/** A new server with an empty data folder, under one load generator. */
-async function measure(name, options) {
+export const MACHINE = `${availableParallelism()} × ${cpus()[0]?.model}, Node ${process.versions.node}`;
+
+/** Has `use` drive a new server with an empty data folder. */
+export async function serving({ script, args }, options, use) {
   const port = await freePort();
   const token = randomUUID();
   const data = mkdtempSync(join(tmpdir(), "oxherd-bench-"));
-  const { script, args } = SERVERS[name];
   const server = new Child(script, ["--port", port, ...args({ ...options, data, token })]);
-  let load;
   try {
     await server.line('"ready":true', START_MS);
-    const target = { url: `ws://127.0.0.1:${port}/onebot/v11/ws`, token, pid: server.pid };
-    load = new Child("messages/load.js", [JSON.stringify({ ...options, ...target })]);
-    return await load.line('"cpuMicros"', (options.warmup + options.seconds) * 1000 + LOAD_SLACK_MS);
+    return await use({ url: `ws://127.0.0.1:${port}/onebot/v11/ws`, token, pid: server.pid });
   } finally {
-    await load?.stop();
     await server.stop();
     rmSync(data, { recursive: true, force: true, maxRetries: 5 });
   }
+}
+
+/** One run of a server, under one load generator. */
+export function measure(server, options) {
+  return serving(server, options, (target) => {
+    const load = new Child("messages/load.js", [JSON.stringify({ ...options, ...target })]);
+    const timeoutMs = (options.warmup + options.seconds) * 1000 + LOAD_SLACK_MS;
+    return load.line('"cpuMicros"', timeoutMs).finally(() => load.stop());
+  });
 }
 
 async function run({ json, ...options }) {
@@ -54,7 +60,7 @@ async function run({ json, ...options }) {
   for (let round = 1; round <= options.runs; round++) {
     for (const copies of options.copies) {
       for (const server of options.servers) {
-        const figures = await measure(server, { ...options, copies });
+        const figures = await measure(SERVERS[server], { ...options, copies });
         console.error(`${round}/${options.runs}  ${server}, copies ${copies}: ${figures.cpuMicros.toFixed(1)} µs`);
         runs.push({ server, copies, ...figures });
       }
@@ -62,12 +68,13 @@ async function run({ json, ...options }) {
   }
 
   const rows = summarise(runs);
-  const machine = `${availableParallelism()} × ${cpus()[0]?.model}, Node ${process.versions.node}`;
   const pace = options.rate ? `${options.rate} messages a second` : `${options.window} requests in flight`;
   const caption =
     `${options.accounts} accounts, ${options.groups} groups, ${pace}; ` +
-    `medians of ${options.runs} × ${options.seconds} s, faults in total; ${machine}`;
-  console.log(json ? JSON.stringify({ machine, options, rows, runs }) : `${table(COLUMNS, rows)}\n\n${caption}`);
+    `medians of ${options.runs} × ${options.seconds} s, faults in total; ${MACHINE}`;
+  console.log(
+    json ? JSON.stringify({ machine: MACHINE, options, rows, runs }) : `${table(COLUMNS, rows)}\n\n${caption}`,
+  );
 
   if (rows.some((row) => row.server === "oxherd" && row.unanswered + row.doubled > 0)) {
     console.error("Oxherd left requests unanswered or answered them twice.");

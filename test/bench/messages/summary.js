@@ -18,7 +18,7 @@ export const COLUMNS = [
 const distinct = (runs, key) => [...new Set(runs.map((run) => run[key]))];
 
 /** Figures are medians, but faults are totals: a median would hide one bad run. */
-function combine(runs) {
+export function combine(runs) {
   const { server, copies } = runs[0];
   const row = { server, copies };
   const all = (key) => runs.map((run) => run[key]);

@@ -7,8 +7,13 @@ import { FIRST_ACCOUNT } from "../messages/traffic.js";
 const require = createRequire(import.meta.url);
 const { Context, Logger, h } = require("koishi");
 
-const { port, accounts, database } = parseArgs({
-  options: { port: { type: "string" }, accounts: { type: "string" }, database: { type: "boolean" } },
+const { port, accounts, database, follow } = parseArgs({
+  options: {
+    port: { type: "string" },
+    accounts: { type: "string" },
+    database: { type: "boolean" },
+    follow: { type: "boolean" },
+  },
 }).values;
 
 Logger.levels.base = 1;
@@ -17,6 +22,7 @@ app.plugin(require("@koishijs/plugin-server").default, { host: "127.0.0.1", port
 // The adapter needs this even when it only listens.
 app.plugin(require("@koishijs/plugin-http").default);
 if (database) app.plugin(require("@koishijs/plugin-database-memory").default);
+if (follow) app.plugin(require("../relay/follow-responder.cjs"));
 for (let index = 0; index < Number(accounts); index++) {
   const bot = { selfId: String(FIRST_ACCOUNT + index), protocol: "ws-reverse", path: "/onebot/v11/ws" };
   app.plugin(require("koishi-plugin-adapter-onebot").default, bot);
