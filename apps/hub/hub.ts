@@ -36,7 +36,7 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
     const { clock } = instruments;
     const cluster = await joinCluster(settings, { role: "hub", name: `${hostname()}-${process.pid}` }, instruments);
     onStop(cluster.leave);
-    const shards = new Shards(cluster, settings.hubStartGraceSec * 1000, clock);
+    const shards = new Shards(cluster, settings, clock);
 
     const storage = await openSharedStorage({ ...settings, stateMaxBytes: STATE_MAX_BYTES }, cluster, instruments);
     onStop(() => storage.close());

@@ -1,5 +1,6 @@
 import { type Report, Reports } from "#admin";
 import type { Cluster } from "#cluster";
+import type { Settings } from "#config";
 import type { PeerId } from "#coordination";
 import type { Cancel, Clock } from "#time";
 import { hubCalls } from "#worker";
@@ -17,16 +18,22 @@ export class Shards {
   readonly #peers: Cluster["peers"];
   readonly #clock: Clock;
   readonly #graceMs: number;
+  readonly #awaited: readonly string[];
   readonly #ready = new Map<PeerId, Pick<Report, "shard" | "address" | "capacity"> & { readonly since: number }>();
   /** The shards that have been lost since there were last none. */
   readonly #lost = new Set<string>();
   readonly #listeners = new Set<() => void>();
 
-  constructor({ peers, calls }: Cluster, graceMs: number, clock: Clock) {
+  constructor(
+    { peers, calls }: Cluster,
+    settings: Pick<Settings, "hubStartGraceSec" | "hubAwaitedShards">,
+    clock: Clock,
+  ) {
     this.reports = new Reports(clock);
     this.#peers = peers;
     this.#clock = clock;
-    this.#graceMs = graceMs;
+    this.#graceMs = settings.hubStartGraceSec * 1000;
+    this.#awaited = settings.hubAwaitedShards;
     hubCalls(calls).reports.listen((report, worker) => {
       if (!peers.isLive(worker)) return;
       const { shard, address, capacity, uptimeMs } = report;
@@ -75,6 +82,7 @@ export class Shards {
 
   /** Whether the fleet has only just started, and this shard may still be on its way. */
   isAwaited(name: string): boolean {
+    if (this.#awaited.length > 0 && !this.#awaited.includes(name)) return false;
     const startedAt = Math.min(...Array.from(this.#ready.values(), ({ since }) => since));
     return this.#clock.now() - startedAt < this.#graceMs && !this.#lost.has(name) && !this.get(name);
   }

@@ -46,6 +46,7 @@ const shardSettings = {
     .min(0)
     .default(15)
     .describe("For this long after the first worker starts, an account waits for its own shard."),
+  hubAwaitedShards: z.array(shardName).default([]).describe("The only shards that are waited for so. Empty: any."),
 };
 
 /** Every setting, under its heading in the docs. */
