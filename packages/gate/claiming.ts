@@ -1,9 +1,12 @@
 import Denque from "denque";
 import { type ChatId, isGroup } from "#chat";
 import type { Coordination, EventClaims } from "#coordination";
-import type { Decisions } from "#telemetry";
+import type { Decisions, Instruments, Tally } from "#telemetry";
 import type { Delivery, Handlers, Policy } from "./delivery.ts";
 import type { Outage } from "./outage.ts";
+
+/** While NATS answers but its store does not, a claim can hold up its chat for minutes. */
+export const MAX_HELD_DELIVERIES = 32_768;
 
 interface Turn<Plan extends Policy> {
   readonly delivery: Delivery<Plan>;
@@ -20,10 +23,13 @@ export class Claiming<Plan extends Policy> {
   readonly #handlers: Handlers<Plan>;
   readonly #decisions: Decisions;
   readonly #lines = new Map<ChatId, Denque<Turn<Plan>>>();
+  readonly #overflowed: Tally;
+  #held = 0;
   #onIdle: (() => void) | undefined;
 
-  constructor({ events, peers }: Coordination, outage: Outage, handlers: Handlers<Plan>, decisions: Decisions) {
-    this.#decisions = decisions;
+  constructor({ events, peers }: Coordination, outage: Outage, handlers: Handlers<Plan>, instruments: Instruments) {
+    this.#decisions = instruments.decisions;
+    this.#overflowed = instruments.metrics.dropped("claims_full");
     this.#events = events;
     this.#outage = outage;
     this.#handlers = handlers;
@@ -37,9 +43,13 @@ export class Claiming<Plan extends Policy> {
 
   handle(delivery: Delivery<Plan>): void {
     const { part, plan, event } = delivery;
+    let line = this.#lines.get(event.chat);
+    if (line && this.#held >= MAX_HELD_DELIVERIES) {
+      this.#overflowed.add();
+      return;
+    }
     const speaks = part === "fanout" || (part !== "passive" && plan.active);
     const verdict = !speaks || this.claim(delivery, part === "fanout" ? `fanout ${event.account}` : "active");
-    let line = this.#lines.get(event.chat);
     if (verdict === true && !line) {
       this.#handlers.handle(delivery);
       return;
@@ -47,6 +57,7 @@ export class Claiming<Plan extends Policy> {
     line ??= new Denque();
     const turn: Turn<Plan> = { delivery, won: verdict === true || undefined };
     line.push(turn);
+    this.#held++;
     this.#lines.set(event.chat, line);
     if (verdict === true) return;
     this.#decisions.note(delivery.subject, "claiming");
@@ -83,6 +94,7 @@ export class Claiming<Plan extends Policy> {
     for (let first = line?.peekFront(); line && first; first = line.peekFront()) {
       if (first.won === undefined) return;
       line.shift();
+      this.#held--;
       if (first.won) this.#handlers.handle(first.delivery);
     }
     this.#lines.delete(chat);

@@ -47,7 +47,7 @@ export class Gate<Plan extends Policy> {
     this.#outage = new Outage(accounts, coordination.peers);
     this.#standby = new Standby(coordination, (forward) => this.#replay(forward), instruments);
 
-    const claiming = new Claiming(coordination, this.#outage, handlers, instruments.decisions);
+    const claiming = new Claiming(coordination, this.#outage, handlers, instruments);
     const claimed = { plan: (event: ChatEvent) => handlers.plan(event), handle: claiming.handle.bind(claiming) };
     const chooser = new Chooser({ accounts, responders, handlers: claimed }, instruments);
     const settledBefore = () => Math.min(chooser.waitingSince(), claiming.waitingSince());
