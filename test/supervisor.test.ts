@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { delimiter, join } from "node:path";
+import pg from "pg";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { NATS, POSTGRES } from "#supervisor";
 import { FakeQQ, until } from "./support/fleet.js";
@@ -47,8 +48,8 @@ const run = (settings = {}, workers = "2") =>
     cleanUp: (cleanUp) => cleanUps.push(cleanUp),
   });
 
-async function start() {
-  const cluster = run();
+async function start(workers) {
+  const cluster = run({}, workers);
   const [url, port] = await cluster.printed(/ws:\/\/127\.0\.0\.1:(\d+)\S+/);
   return { ...cluster, url, port: Number(port) };
 }
@@ -177,6 +178,7 @@ describe("a running cluster", { timeout: 60_000 }, () => {
     const pids = () => Promise.all(accounts.map((account) => ask(account, "/pid")));
     const before = await pids();
 
+    onTestFinished(() => writeFileSync(join(cwd, "probe.ts"), PLUGIN));
     writeFileSync(join(cwd, "probe.ts"), 'throw new Error("broken");');
     cluster.child.kill("SIGUSR2");
     await cluster.printed(/rolling restart has stopped.*broken/);
@@ -194,11 +196,23 @@ describe("a running cluster", { timeout: 60_000 }, () => {
     expect(second.output()).toContain(`in use by process ${cluster.child.pid}`);
   });
 
-  test("after kill -9 no child lives on, not even a frozen one, and the next start has the data", async () => {
+  test("lets its database be exported while it runs", async () => {
+    const { exited, output } = oxherd(["db", "export", "--cluster", "out"], { cwd, cleanUp: onTestFinished });
+    expect([await exited, output()]).toEqual([0, expect.stringMatching(/Exported [1-9]\d* rows/)]);
+  });
+
+  test("after kill -9 no child lives on, not even a frozen one, and the next start has the data and misses no worker", async () => {
     const children = childrenOf(cluster);
+    const accounts = await dial(cluster, "napcat", "napcat", "napcat", "napcat");
+    const stored = new pg.Client(kept("cluster/database-url"));
+    await stored.connect();
+    const onSecond = "select from oxherd.state where plugin = '$hub' and json ~ 'worker-2' and json ~ $1";
+    await until(async () => (await stored.query(onSecond, [accounts.map(({ id }) => id).join("|")])).rowCount);
+    await stored.end();
     process.kill(pidOf(/ worker$/), "SIGSTOP");
     cluster.child.kill("SIGKILL");
-    cluster = await start();
+    cluster = await start("1");
+    for (const { id } of accounts) await expect.poll(raw(cluster, head(id)).received).toContain(" 101 ");
     expect(survivors(children)).toEqual([]);
     expect(cluster.output()).not.toContain("oxherd db export");
     expect(await ask((await dial(cluster, "napcat"))[0], "/count")).toBe(3);

@@ -25,8 +25,16 @@ async function asWorker() {
   await runService(log, async () => supervisor.serve(await startWorker(project, { ...instruments, log })));
 }
 
+/** Only shows that the config file and the plugins load. */
+async function asTrial() {
+  const { instruments } = await openProject(values);
+  await runService(instruments.log.child({}, { level: "silent" }), async () =>
+    supervisor.serve({ stop: async () => {} }),
+  );
+}
+
 try {
-  await (positionals[0] === "hub" ? asHub() : asWorker());
+  await (positionals[0] === "hub" ? asHub() : positionals[0] === "trial" ? asTrial() : asWorker());
 } catch (error) {
   await supervisor.fail(describeFailure(error));
 }

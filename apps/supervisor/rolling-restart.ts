@@ -4,12 +4,19 @@ import type { HubApi } from "./hub-api.ts";
 
 type Restartable = Pick<Child, "name" | "restart">;
 
+interface Parts {
+  trial(): Promise<void>;
+  readonly hub: Restartable;
+  readonly workers: readonly Restartable[];
+  readonly api: HubApi;
+}
+
 /**
  * Makes the function that restarts the hub, then drains and restarts each worker. It ends at the first failure, so a
- * broken plugin costs one process and not the fleet.
+ * plugin that does not load in the `trial` costs nothing, and one that fails later costs one worker.
  */
 export function rollingRestart(
-  { hub, workers, api }: { hub: Restartable; workers: readonly Restartable[]; api: HubApi },
+  { trial, hub, workers, api }: Parts,
   stopping: AbortSignal,
   log: Logger,
 ): () => Promise<void> {
@@ -19,6 +26,7 @@ export function rollingRestart(
     rolling = true;
     try {
       log.info("Restarting the hub, then each worker in turn");
+      await trial();
       await hub.restart();
       for (const worker of workers) {
         if (workers.length > 1) await api.run({ type: "drain", shard: worker.name });

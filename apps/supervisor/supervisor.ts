@@ -64,7 +64,11 @@ export function startSupervisor({ project, workers: count, entry, env }: Supervi
 
     // The hub keeps its first port through its restarts.
     let adminPort = 0;
-    const hub = member("The hub", "hub", () => (adminPort ? { OXHERD_ADMIN_PORT: `${adminPort}` } : {}));
+    const shards = Array.from({ length: count }, (_, i) => `worker-${i + 1}`);
+    const hub = member("The hub", "hub", () => ({
+      OXHERD_HUB_AWAITED_SHARDS: shards.join(),
+      ...(adminPort && { OXHERD_ADMIN_PORT: `${adminPort}` }),
+    }));
     await start(hub);
     adminPort = hub.run?.adminPort ?? 0;
 
@@ -74,7 +78,6 @@ export function startSupervisor({ project, workers: count, entry, env }: Supervi
       OXHERD_ADMIN_HOST: "127.0.0.1",
       OXHERD_ADMIN_PORT: "0",
     };
-    const shards = Array.from({ length: count }, (_, i) => `worker-${i + 1}`);
     const workers = shards.map((shard) => member(shard, "worker", () => ({ ...unpublished, OXHERD_SHARD: shard })));
     await start(...workers);
 
@@ -87,11 +90,16 @@ export function startSupervisor({ project, workers: count, entry, env }: Supervi
     const api = new HubApi(address, stopping.signal, clock);
     await api.untilUp(shards);
 
+    const trial = () => {
+      const loader = member("A trial run", "trial", () => ({}));
+      return loader.start().finally(() => loader.stop());
+    };
+
     serving = { hub, workers, address };
     return {
       port: door.port,
       adminPort,
-      restartInTurn: rollingRestart({ hub, workers, api }, stopping.signal, log),
+      restartInTurn: rollingRestart({ trial, hub, workers, api }, stopping.signal, log),
       workerPids: () => workers.map(({ run }) => run?.child.pid),
     };
   });
