@@ -5,9 +5,11 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { sql } from "drizzle-orm";
 import pg from "pg";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { exportDatabase, importDatabase } from "#storage";
+import { exportDatabase, importDatabase, lockFolder } from "#storage";
+import { openClusterPostgres } from "#supervisor";
 import { systemClock } from "#time";
 import { increment, key, migrationsOf, open, openForTest, settingsWith } from "../packages/storage/storage.fixture.ts";
+import { seedDatabase } from "./support/database.ts";
 import { testInstruments } from "./support/instruments.ts";
 import { startPostgres } from "./support/postgres.ts";
 import { oxherd } from "./support/process.ts";
@@ -93,7 +95,7 @@ function keepMoving({ db }) {
 }
 
 beforeAll(async () => {
-  postgres = await startPostgres();
+  [postgres] = await Promise.all([startPostgres(), seedDatabase(dataDir)]);
 }, LONG.timeout);
 afterAll(() => postgres?.destroy());
 
@@ -214,22 +216,24 @@ test("an export overwrites only when told to, and one that cannot carry somethin
   await expect(save({ dataDir: out }, join(out, "none"))).rejects.toThrow("There is no database");
 });
 
-test("moves to the Postgres of `oxherd cluster`, which it starts and stops", LONG, async () => {
-  const settings = { DATA_DIR: dataDir };
-  expect(await cli(settings, "import", "--cluster", saved)).toEqual([0, expect.stringContaining("cluster's Postgres")]);
-  expect(existsSync(join(dataDir, "cluster/postgres/data/postmaster.pid"))).toBe(false);
-  expect(await cli(settings, "export", "out")).toEqual([1, expect.stringContaining("--embedded or --cluster")]);
+test(
+  "moves to the Postgres of `oxherd cluster`, which it starts and stops under the cluster's lock",
+  LONG,
+  async () => {
+    const settings = { DATA_DIR: dataDir };
+    expect(await cli(settings, "import", "--cluster", saved)).toEqual([
+      0,
+      expect.stringContaining("cluster's Postgres"),
+    ]);
+    expect(existsSync(join(dataDir, "cluster/postgres/data/postmaster.pid"))).toBe(false);
+    expect(await cli(settings, "export", "out")).toEqual([1, expect.stringContaining("--embedded or --cluster")]);
 
-  const cluster = oxherd(["cluster", "--workers", "1"], {
-    cwd: folder,
-    settings: { ...settings, PORT: 0, ADMIN_PORT: 0 },
-    cleanUp: onTestFinished,
-  });
-  await cluster.printed(/Ready\. In each/);
-  expect(await cli(settings, "export", "--cluster", "out")).toEqual([0, expect.stringMatching(/Exported 90\d\d rows/)]);
-  cluster.child.kill("SIGTERM");
-  await cluster.exited;
-});
+    const { url, stop } = await openClusterPostgres(dataDir, process.env, instruments);
+    onTestFinished(stop);
+    expect(await postgres.query("select from people", url)).toHaveLength(2);
+    await expect(lockFolder(join(dataDir, "cluster"), instruments, () => {})).rejects.toThrow("is in use");
+  },
+);
 
 test("keeps snapshots, daily and before a migration, which restore a folder that no longer opens", LONG, async () => {
   const given = { dataDir: join(folder, "second"), snapshotsKept: 1 };

@@ -86,7 +86,7 @@ export function scratchStorage(settings: StorageSettings, instruments: Instrumen
 }
 
 /** Its files belong to one version of PGlite, and its tables to one migration. */
-function templateFolder(): string {
+export function templateFolder(): string {
   const engine = JSON.parse(readFileSync(MANIFEST, "utf8")).dependencies["@electric-sql/pglite"];
   return join(TEMPLATES, `${engine}-${latestKnown(coreMigrations)}`);
 }

@@ -34,7 +34,7 @@ afterAll(async () => {
 });
 
 // Which spreads every group over shards again.
-beforeEach(() => rig.cli("shards", "rebalance"));
+beforeEach(() => rig.rebalance());
 
 async function drill(name, fault, { groups = shared, command } = {}) {
   const traffic = startTraffic(groups, command);

@@ -48,6 +48,13 @@ export async function startRig(cwd, cleanUp) {
       signal: AbortSignal.timeout(500),
     }).catch(() => undefined);
 
+  const post = (command) =>
+    fetch(`http://127.0.0.1:${adminPort}/api/commands`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${TOKEN}` },
+      body: JSON.stringify(command),
+    }).then((response) => response.text());
+
   const rig = {
     nats,
     postgres,
@@ -66,6 +73,13 @@ export async function startRig(cwd, cleanUp) {
       const [, port] = await worker.printed(/Ready.*?127\.0\.0\.1:(\d+)/);
       workers[shard] = { ...worker, port };
     },
+    /** Over HTTP, which spares a process for each drill. It is refused until the hub leads and knows the workers. */
+    rebalance: () =>
+      until(
+        async () => (await post({ type: "rebalance" })).includes('"done"'),
+        () => "a rebalance",
+        90_000,
+      ),
     /** Runs a command that must succeed, as soon as it does. */
     async cli(...args) {
       let command;

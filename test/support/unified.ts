@@ -2,6 +2,7 @@ import { afterAll, beforeAll } from "vitest";
 import { resolveSettings } from "#config";
 import { systemClock } from "#time";
 import { startUnified } from "#worker";
+import { seedDatabase } from "./database.ts";
 import { testInstruments } from "./instruments.ts";
 import { scratchFolder } from "./scratch.ts";
 
@@ -11,6 +12,7 @@ export const urlOf = (port) => `ws://127.0.0.1:${port}/onebot/v11/ws`;
 export async function startRuntime(plugins, settings) {
   const instruments = testInstruments(systemClock);
   const all = resolveSettings({ port: 0, sendQueueMinIntervalMs: 0, ...settings }, {});
+  if (!all.databaseUrl) await seedDatabase(all.dataDir);
   const running = await startUnified({ settings: all, plugins }, instruments);
   return { ...running, ...instruments, url: urlOf(running.port) };
 }
