@@ -35,6 +35,8 @@ export async function startMonitoring(settings: Settings, ports: Ports, instrume
   // Workers know their own counts, so what is stored matters only for those that have gone. With none left, all is new.
   const saved = (await storage.state.read(TOTALS)).value as SavedTotals | undefined;
   const totals = new Totals(saved?.counted.some(([id]) => peers.isLive(id)) ? saved : undefined);
+  // Before the monitor starts, so that its first interval does not get all that came before.
+  for (const { worker, report } of shards.reports.latest()) totals.add(worker, report.metrics);
   const save = async () => {
     if (!lease.leads) return;
     await storage.state
@@ -67,6 +69,7 @@ export async function startMonitoring(settings: Settings, ports: Ports, instrume
     instruments,
   );
   for (const { worker, report } of shards.reports.latest()) monitor.hear(worker, report);
+  void save();
 
   const told = calls.channel<[destination: string, told: Told][]>("hub.told");
   const share = () => {

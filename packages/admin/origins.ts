@@ -6,11 +6,12 @@ import { secureHeaders } from "hono/secure-headers";
  * Refuses what a browser sends on behalf of another site. That site may also have pointed its own name at this address,
  * and so be the same origin. Only a name with a dot can be registered, so others need no listing.
  */
-export function ownOriginOnly(allowedHosts: readonly string[]): MiddlewareHandler {
+export function ownOriginOnly(host: string, allowedHosts: readonly string[]): MiddlewareHandler {
   const isOurs = (name: string) =>
     !name.includes(".") ||
     name.endsWith(".localhost") ||
     isIP(name.replace(/^\[|]$/g, "")) !== 0 ||
+    name === host ||
     allowedHosts.includes(name);
   return async (c, next) => {
     const url = new URL(c.req.url);
@@ -20,7 +21,7 @@ export function ownOriginOnly(allowedHosts: readonly string[]): MiddlewareHandle
     const origin = c.req.header("origin");
     // A proxy may have rewritten the host, and the origin is then the name that it serves.
     const from = origin === undefined ? url : URL.parse(origin);
-    const isOwn = from !== null && (from.host === url.host || allowedHosts.includes(from.hostname));
+    const isOwn = from !== null && (from.host === url.host || allowedHosts.includes(from.host));
     // A link may lead here from anywhere.
     const isEmbedded =
       /-site$/.test(c.req.header("sec-fetch-site") ?? "") && c.req.header("sec-fetch-dest") !== "document";

@@ -57,7 +57,7 @@ export async function serveAdmin(
   { metrics, log }: Instruments,
 ): Promise<AdminServer> {
   const app = new Hono()
-    .use(securityHeaders, ownOriginOnly([...allowedHosts, host]))
+    .use(securityHeaders, ownOriginOnly(host, allowedHosts))
     .get("/healthz", (c) => c.text("ok"))
     .get("/readyz", (c) => (isReady() ? c.text("ready") : c.text("not ready", 503)))
     .route("/", fleet ? consoleRoutes() : new Hono())

@@ -8,7 +8,7 @@ const ratio = (part: number, whole: number) => (whole > 0 ? part / whole : 0);
 
 const droppedIn = (snapshot: Snapshot, reasons: RegExp) =>
   sum(samples(snapshot, "dropped_total").map(({ labels, value }) => (reasons.test(`${labels.reason}`) ? value : 0)));
-const sentIn = (snapshot: Snapshot) => read(snapshot, "sent_total") + read(snapshot, "telegram_sent_total");
+export const sentIn = (snapshot: Snapshot) => read(snapshot, "sent_total") + read(snapshot, "telegram_sent_total");
 
 export function funnelOf(totals: Snapshot): Funnel {
   return {

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Accounts } from "#accounts";
-import type { AccountId, ChatEvent } from "#chat";
+import type { AccountId, ChatEvent, ChatId } from "#chat";
 import type { InboxCopy } from "#queues";
 import type { Subject, Tally, TracedInstruments } from "#telemetry";
 import { addresseeOf, isFleetsOwn } from "./addressee.ts";
@@ -16,6 +16,8 @@ export class DurableRecord {
   readonly #copies: Tally;
   /** By identity, so that the copies of one event make one decision. */
   readonly #subjects = new LRUCache<string, Subject & { heardBy: AccountId[] }>({ max: 4096 });
+  /** A batch's updates are fetched in one millisecond, and must still be listed in their order. */
+  readonly #lastHeardAt = new LRUCache<ChatId, number>({ max: 4096 });
 
   constructor(accounts: Accounts, instruments: TracedInstruments) {
     this.#accounts = accounts;
@@ -50,9 +52,11 @@ export class DurableRecord {
 
   #subjectOf({ event: { kind, account, chat, user }, identity, receivedAt }: InboxCopy): Subject {
     const { clock } = this.#instruments;
-    const firstHeardAt = clock.now() - Math.max(0, clock.wall() - receivedAt);
+    const fetchedAt = clock.now() - Math.max(0, clock.wall() - receivedAt);
+    const firstHeardAt = Math.max(fetchedAt, (this.#lastHeardAt.get(chat) ?? -Infinity) + 0.001);
     const known = identity === undefined ? undefined : this.#subjects.get(identity);
     const subject = known ?? { chat, user, isMessage: kind === "message", firstHeardAt, heardBy: [] as AccountId[] };
+    if (!known) this.#lastHeardAt.set(chat, firstHeardAt);
     if (!subject.heardBy.includes(account)) subject.heardBy.push(account);
     if (identity !== undefined) this.#subjects.set(identity, subject);
     return subject;

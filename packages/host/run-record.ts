@@ -5,7 +5,7 @@ import type { Sending } from "#outbound";
 import { QueueError } from "#queues";
 import { type Decisions, type StepType, type Tally, type TracedInstruments, throttle } from "#telemetry";
 import type { Hosted } from "./matcher.ts";
-import { PluginMeter, type Stopwatch } from "./plugin-meter.ts";
+import type { Stopwatch } from "./plugin-meter.ts";
 import type { Owner } from "./services.ts";
 
 /** A matcher that an event fits and does not select. Without a blocker, its activity is not open. */
@@ -20,7 +20,6 @@ type Delivered = Pick<Delivery<Policy>, "subject" | "receivedAt">;
 export class RunRecord {
   readonly #instruments: TracedInstruments;
   readonly #decisions: Decisions;
-  readonly #meters = new Map<string, PluginMeter>();
   readonly #started: Tally;
   readonly #requestsShed: (reason: string) => Tally;
   readonly #observeIngress: (ms: number) => void;
@@ -39,17 +38,8 @@ export class RunRecord {
     this.#mayLog = throttle(clock, 1000);
   }
 
-  meterOf({ name }: Owner): PluginMeter {
-    let meter = this.#meters.get(name);
-    if (!meter) {
-      meter = new PluginMeter(name, this.#instruments.metrics, this.#instruments.clock);
-      this.#meters.set(name, meter);
-    }
-    return meter;
-  }
-
   started(delivery: Delivered, matcher: Hosted): Stopwatch | undefined {
-    const meter = this.meterOf(matcher.owner);
+    const { meter } = matcher.owner;
     this.#started.add();
     this.note(delivery, matcher, "started");
     if (matcher.part === "passive") return meter.startSampled();
@@ -110,8 +100,8 @@ export class RunRecord {
     if (outcome.type === "failed" && Object(outcome.error).code === "handled_elsewhere") return;
     // A checkpoint was refused, and the handler will run again.
     if (outcome.type === "failed" && outcome.error instanceof QueueError && outcome.error.code !== "full") return;
-    if (outcome.type !== "dropped") this.meterOf(owner).failures.add();
-    else if (!durable) this.meterOf(owner).drops.add();
+    if (outcome.type !== "dropped") owner.meter.failures.add();
+    else if (!durable) owner.meter.drops.add();
     if (!this.#mayLog(`${owner.name} ${name} ${outcome.type}`)) return;
     if (outcome.type === "failed") owner.log.error({ err: outcome.error, handler: name }, "A handler failed");
     else if (outcome.type === "timed-out") owner.log.error({ handler: name }, "A handler timed out");

@@ -20,7 +20,7 @@ import type { Languages } from "./languages.ts";
 import { checked, duration, type Hosted, hostMatcher, lifetime } from "./matcher.ts";
 import type { HostedMenus, MenuPublisher } from "./menus.ts";
 import { configOf } from "./plugin-config.ts";
-import type { Stopwatch } from "./plugin-meter.ts";
+import { PluginMeter, type Stopwatch } from "./plugin-meter.ts";
 import type { RunRecord } from "./run-record.ts";
 import type { Owner, Services } from "./services.ts";
 import type { Sharing } from "./sharing.ts";
@@ -93,6 +93,7 @@ export class PluginScope extends PluginActor implements Plugin {
       skills,
       prefetch,
       record: hosting.record,
+      meter: new PluginMeter(name, instruments.metrics, instruments.clock),
       clock: instruments.clock,
       log: instruments.log.child({ plugin: name }),
     });
@@ -312,7 +313,7 @@ export class PluginScope extends PluginActor implements Plugin {
     return new Promise((resolve) => {
       let stopwatch: Stopwatch | undefined;
       const run = (slot: Slot) => {
-        const started = this.#hosting.record.meterOf(this.owner).start();
+        const started = this.owner.meter.start();
         stopwatch = started;
         return runPluginCode(pretend, () => started.run(task.run, slot));
       };

@@ -14,6 +14,7 @@ import type { Logger } from "#telemetry";
 import type { Clock } from "#time";
 import type { Handler, TaskContext, WhenBusy } from "./api.ts";
 import type { Languages } from "./languages.ts";
+import type { PluginMeter } from "./plugin-meter.ts";
 import type { RunRecord } from "./run-record.ts";
 import type { Sharing } from "./sharing.ts";
 import type { Outbox, UnitOfWork } from "./work.ts";
@@ -42,6 +43,7 @@ export interface Owner {
   readonly services: Services;
   readonly work: UnitOfWork;
   readonly record: RunRecord;
+  readonly meter: PluginMeter;
   readonly sharing: Sharing;
   readonly languages: Languages;
   readonly skills: Skills;

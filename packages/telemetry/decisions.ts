@@ -1,4 +1,4 @@
-import type { AccountId, ChatEvent, ChatId, UserId } from "#chat";
+import { type AccountId, type ChatEvent, type ChatId, type UserId, withoutTopic } from "#chat";
 import type { Clock } from "#time";
 import { type Decision, type DecisionStep, type StepType, verdictOf } from "./decision.ts";
 
@@ -134,7 +134,7 @@ export class Decisions {
   isTraced(chat: ChatId): boolean {
     if (this.#tracedUntil.size === 0) return false;
     this.#forgetTraces();
-    return this.#tracedUntil.has(chat);
+    return this.#tracedUntil.has(chat) || this.#tracedUntil.has(withoutTopic(chat));
   }
 
   /** Up to twice `count` of the messages that had a step since a moment, and whose copies were brought together. */
@@ -144,7 +144,7 @@ export class Decisions {
 
   /** Oldest first. */
   read({ chat, user, chatter, live, limit }: DecisionQuery): Decision[] {
-    const now = this.#clock.now();
+    const [now, wall] = [this.#clock.now(), this.#clock.wall()];
     if (live && chat) this.#trace(chat, now);
     const topics = `${chat}/`;
     const wanted = (subject: Subject) =>
@@ -159,7 +159,7 @@ export class Decisions {
     this.#notable.gather(lists);
     return Array.from(lists, ([subject, steps]) => ({
       id: this.#idOf(subject),
-      time: Math.round(this.#clock.wall() - (now - subject.firstHeardAt)),
+      time: Math.round(wall - (now - subject.firstHeardAt)),
       chat: subject.chat,
       user: subject.user,
       kind: subject.isSend ? "send" : subject.isMessage ? "message" : "notice",
