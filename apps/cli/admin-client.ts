@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { type Command, findAdminToken, findAdminUrl, type Step } from "#admin";
+import type { Settings } from "#config";
 import type { GlobalOptions } from "./project.ts";
 import { openSettings } from "./settings.ts";
 import { plain } from "./terminal.ts";
@@ -32,7 +33,10 @@ export class AdminClient {
 
   static async open(options: AdminOptions): Promise<AdminClient> {
     if (options.url !== undefined && options.token !== undefined) return new AdminClient(options.url, options.token);
-    const settings = await openSettings(options);
+    return AdminClient.of(await openSettings(options), options);
+  }
+
+  static async of(settings: Settings, options: AdminOptions = {}): Promise<AdminClient> {
     const url = options.url ?? (await findAdminUrl(settings));
     if (url === undefined)
       throw new NotRunning(`Oxherd is not running with the data folder ${settings.dataDir}. ${START}`);

@@ -17,6 +17,6 @@ export function table(rows: readonly (readonly (string | number)[])[]): string {
 }
 
 /** Prints and exits, as plugins that were loaded may have left timers or sockets open. */
-export function finish(output: string): void {
-  process.stdout.write(`${output}\n`, () => process.exit(0));
+export function finish(output: string, exitCode = 0): void {
+  process.stdout.write(`${output}\n`, () => process.exit(exitCode));
 }

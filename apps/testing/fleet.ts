@@ -12,7 +12,7 @@ import { type Duration, ManualClock, systemClock, toMs } from "#time";
 import { wireOffline } from "#worker";
 import { Cast, type Who } from "./cast.ts";
 import { type Reply, replyOf, type Stage, TestGroup, TestPrivateChat } from "./chats.ts";
-import { Settling, totalOf } from "./settling.ts";
+import { Settling } from "./settling.ts";
 
 const FIRST_GROUP = 500_001;
 const LONGEST_WAIT_MS = 10_000;
@@ -96,7 +96,7 @@ export async function createFleet(given: FleetOptions): Promise<TestFleet> {
     await act();
     await settle();
     const before = failures;
-    failures = await totalOf(metrics, "handler_failures_total");
+    failures = await metrics.total("handler_failures_total");
     if (failures > before) throw failureIn(logs);
   }
 

@@ -8,11 +8,6 @@ const QUIET_TURNS = 4;
 /** Creating a database on a loaded machine. */
 const DATABASE_MS = 120_000;
 
-export async function totalOf(metrics: Metrics, name: string): Promise<number> {
-  const series = await metrics.registry.getSingleMetric(`oxherd_${name}`)?.get();
-  return series?.values.reduce((sum, { value }) => sum + value, 0) ?? 0;
-}
-
 /** Tells when the pipeline has done all that it can without a new message or the clock moving. */
 export class Settling {
   readonly #storage: ScratchStorage;
@@ -31,7 +26,7 @@ export class Settling {
     const startedAt = systemClock.now();
     let waitingSince = startedAt;
     for (let quiet = 0; quiet < QUIET_TURNS; ) {
-      const running = (await totalOf(this.#metrics, "lane_busy")) + (await totalOf(this.#metrics, "jobs_running"));
+      const running = (await this.#metrics.total("lane_busy")) + (await this.#metrics.total("jobs_running"));
       const now = systemClock.now();
       const isQuerying = this.#storage.isBusy();
       if (now - startedAt > DATABASE_MS + this.#patienceMs)

@@ -1,4 +1,5 @@
 export { startWorker } from "./clustered.ts";
+export type { Exchange } from "./exchange.ts";
 export { hubCalls } from "./hub-calls.ts";
 export { startJobs } from "./jobs.ts";
 export { type Offline, wireOffline } from "./offline.ts";

@@ -28,6 +28,7 @@ export function wireOffline(
 
   return {
     host: pipeline.host,
+    idle: pipeline.idle,
     sandbox,
     storage,
     /** Sets the plugins up, and starts no job. */

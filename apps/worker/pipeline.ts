@@ -1,5 +1,5 @@
 import { Accounts, AccountsReplica } from "#accounts";
-import type { AccountId, ChatEvent } from "#chat";
+import type { AccountId } from "#chat";
 import type { Settings } from "#config";
 import type { Coordination } from "#coordination";
 import { Gate, Responders } from "#gate";
@@ -14,6 +14,7 @@ import type { Storage } from "#storage";
 import { Telegram } from "#telegram";
 import { Decisions, type Instruments } from "#telemetry";
 import { endsWithin } from "#time";
+import { intermission } from "./intermission.ts";
 import { openSandbox } from "./sandbox.ts";
 import { type Stages, startStages } from "./stages.ts";
 
@@ -37,7 +38,8 @@ export function wirePipeline(
   const overload = new Overload(settings, instruments);
 
   // A client's frame becomes one account's copy of an event.
-  const hear = (copy: ChatEvent, at: number): void => gate.hear(copy, at);
+  const door = intermission((copy, at) => gate.hear(copy, at), instruments);
+  const { hear } = door;
   const onebot = new OneBotServer(settings, { accounts, onEvent: hear }, instruments);
 
   // The gate makes one delivery of all the copies, for an account that can answer.
@@ -138,6 +140,9 @@ export function wirePipeline(
     replica,
     onebot: { listen, upgrade: onebot.upgrade.bind(onebot) },
     hear,
+    intermission: door,
+    /** Resolves when no handler is running or waiting. */
+    idle: () => lanes.idle(),
     prepare,
     startJobs,
     routes,
@@ -149,7 +154,7 @@ export function wirePipeline(
     sandbox: openSandbox({ accounts, host, onEvent: (copy, at) => gate.hear(copy, at) }, instruments),
     /** For when every plugin has loaded, or an update would find no handler and count as done. */
     startStages(preferred?: (bot: AccountId) => boolean): void {
-      stages = startStages(settings.telegramStages, { telegram, host }, preferred);
+      stages = startStages(settings.telegramStages, { telegram, host, resumed: door.over }, preferred);
     },
     stop,
   };

@@ -16,14 +16,14 @@ export interface Stages {
 /** The path of a Telegram update: Input → inbox → Proc → outbox → Output. Each stage may be in another process. */
 export function startStages(
   stages: readonly Stage[],
-  { telegram, host }: { telegram: Telegram; host: Host },
+  { telegram, host, resumed }: { telegram: Telegram; host: Host; resumed(): unknown },
   preferred?: (bot: AccountId) => boolean,
 ): Stages {
   const run = (stage: Stage, start: () => Running) =>
     telegram.bots.size > 0 && stages.includes(stage) ? start() : undefined;
   const help = host.help();
   const input = run("input", () => telegram.startInput({ preferred, help: () => help }));
-  const proc = run("proc", () => host.startProc(() => telegram.caughtUp()));
+  const proc = run("proc", () => host.startProc(() => telegram.caughtUp().then(resumed)));
   const output = run("output", () => telegram.startOutput({ preferred }));
   return { stopIntake: () => Promise.all([input?.stop(), proc?.stop()]), stopOutput: () => output?.stop() };
 }

@@ -3,6 +3,7 @@ import type { Project } from "#config";
 import { localCoordination } from "#coordination";
 import { openStorage } from "#storage";
 import type { Instruments } from "#telemetry";
+import { type Exchange, exchangePlugins } from "./exchange.ts";
 import { wirePipeline } from "./pipeline.ts";
 import { soleShard } from "./sole-shard.ts";
 import { startUp } from "./startup.ts";
@@ -38,6 +39,7 @@ export function startUnified({ settings, plugins }: Pick<Project, "settings" | "
     onStop(() => {
       ready = false;
     });
-    return { port, adminPort: admin.port };
+    const exchange = (plugins: Exchange) => exchangePlugins(pipeline, plugins, instruments);
+    return { port, exchange, adminPort: admin.port };
   });
 }

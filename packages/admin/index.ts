@@ -1,4 +1,4 @@
-export { authority, findAdminUrl, isWildcard } from "./address.ts";
+export { adminPortOf, authority, findAdminUrl, isWildcard } from "./address.ts";
 export { NO_PLUGIN } from "./alerts.ts";
 export type * from "./api.ts";
 export type { Figures } from "./figures.ts";

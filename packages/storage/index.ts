@@ -4,6 +4,7 @@ export { StorageError, type StorageErrorCode } from "./errors.ts";
 export { exportDatabase, importDatabase } from "./export-import.ts";
 export type { FileStore } from "./files.ts";
 export { lockFolder } from "./folder-lock.ts";
+export { postgresBackend } from "./postgres.ts";
 export type { Holding, Roster } from "./roster.ts";
 export { type ScratchStorage, scratchStorage } from "./scratch.ts";
 export { type StorageSettings, storageSettings } from "./settings.ts";

@@ -63,6 +63,12 @@ export class Metrics {
     return series.get(labelValue)?.value ?? 0;
   }
 
+  /** The sum of a gauge's or counter's series now. One that has not been made yet is 0. */
+  async total(name: string): Promise<number> {
+    const series = await this.registry.getSingleMetric(PREFIX + name)?.get();
+    return series?.values.reduce((sum, { value }) => sum + value, 0) ?? 0;
+  }
+
   #family(name: string, help: string, label?: string): (value: string) => Tally {
     // Stages that do the same for different platforms share a counter.
     const series = this.#counters.get(name) ?? this.#register(name, help, label);

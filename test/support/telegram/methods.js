@@ -8,6 +8,7 @@ const MAX_DOWNLOAD = 20 * 2 ** 20;
 export const METHODS = {
   getMe: (bot) => ({ ...bot.user, can_read_all_group_messages: !bot.privacy }),
   getUpdates: (bot, params, response) => bot.getUpdates(params, response),
+  getWebhookInfo: (bot) => ({ url: bot.webhook }),
   deleteWebhook: (bot) => set(bot, { webhook: "" }),
 
   setMyCommands(bot, { commands }) {
