@@ -1,7 +1,7 @@
 import Denque from "denque";
 import { type ChatId, isGroup } from "#chat";
 import type { Coordination, EventClaims } from "#coordination";
-import type { Decisions, Instruments, Tally } from "#telemetry";
+import type { Decisions, Tally, TracedInstruments } from "#telemetry";
 import type { Delivery, Handlers, Policy } from "./delivery.ts";
 import type { Outage } from "./outage.ts";
 
@@ -27,7 +27,12 @@ export class Claiming<Plan extends Policy> {
   #held = 0;
   #onIdle: (() => void) | undefined;
 
-  constructor({ events, peers }: Coordination, outage: Outage, handlers: Handlers<Plan>, instruments: Instruments) {
+  constructor(
+    { events, peers }: Coordination,
+    outage: Outage,
+    handlers: Handlers<Plan>,
+    instruments: TracedInstruments,
+  ) {
     this.#decisions = instruments.decisions;
     this.#overflowed = instruments.metrics.dropped("claims_full");
     this.#events = events;
