@@ -38,8 +38,8 @@ async function open(port, fragment = `#token=${TOKEN}`, options = {}) {
     go: (name) => page.getByRole("navigation").getByRole("link", { name }).click(),
     button: (name, within = page) => within.getByRole("button", { name, exact: true }),
     shows: (selector, text) => expect.poll(() => page.locator(selector).allTextContents()).toContainEqual(text),
-    async say(text) {
-      await page.getByLabel("Message", { exact: true }).fill(text);
+    async say(text, label = "Message") {
+      await page.getByLabel(label, { exact: true }).fill(text);
       await page.keyboard.press("Enter");
     },
   });
@@ -151,6 +151,8 @@ describe("one process", () => {
       await page.locator(`main.${name}:not(:has-text("加载中")) .card`).first().waitFor();
       expect([name, await page.evaluate("document.documentElement.scrollWidth")]).toEqual([name, 360]);
     }
+    await page.say("/help", "消息");
+    await page.shows(".bubble", expect.stringMatching(/\/ping.*\p{Script=Han}/u));
     await page.button("English").click();
     await runtime.stop();
     await page.shows(".outage", expect.stringMatching(/does not answer.*What you see is from/));

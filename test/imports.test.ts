@@ -12,6 +12,7 @@ test("the import check finds planted violations", () => {
   const files = {
     "packages/gate/index.ts": 'import "../time/inner.ts"; export type Gate = 1;',
     "packages/chat/index.ts": 'import type { Gate } from "#gate"; export type Chat = Gate;',
+    "apps/console/index.tsx": 'import "#gate";',
     "packages/time/inner.ts": "export {};",
     "packages/lanes/index.ts": 'import type { T } from "#telemetry"; export type L = T[];',
     "packages/telemetry/index.ts": 'import type { L } from "#lanes"; export type T = L[];',
@@ -21,9 +22,13 @@ test("the import check finds planted violations", () => {
     writeFileSync(join(root, file), source);
   }
   const checker = resolve("node_modules/dependency-cruiser/bin/dependency-cruise.mjs");
-  const { stdout, status } = spawnSync(process.execPath, [checker, "packages"], { cwd: root, encoding: "utf8" });
+  const { stdout, status } = spawnSync(process.execPath, [checker, "apps", "packages"], {
+    cwd: root,
+    encoding: "utf8",
+  });
   expect(stdout).toMatch(/imports-point-down.*packages\/chat/);
   expect(stdout).toMatch(/only-through-index.*packages\/gate/);
   expect(stdout).toMatch(/no-circle-of-folders.*packages\/lanes/);
+  expect(stdout).toMatch(/console-talks-http-only.*apps\/console/);
   expect(status).not.toBe(0);
 });

@@ -11,7 +11,8 @@ export function openSandbox(ports: SandboxPorts & { host: Host }, instruments: I
     async carryOut(order) {
       scene ??= new Scene(ports, instruments);
       try {
-        return { ...scene.carryOut(order), commands: ports.host.help() };
+        const preferred = "language" in order && order.language ? [order.language] : undefined;
+        return { ...scene.carryOut(order), commands: ports.host.help(preferred) };
       } catch (error) {
         return { refused: Object(error).message };
       }

@@ -160,8 +160,8 @@ export class Host implements Handlers<Plan> {
     }
   }
 
-  help(): HelpEntry[] {
-    return this.#hosting.help();
+  help(preferred?: readonly string[]): HelpEntry[] {
+    return this.#hosting.help(preferred);
   }
 
   /** Starts handling the inbox. `caughtUp` resolves when `Accounts` knows what came before the update in hand. */

@@ -38,11 +38,20 @@ export interface SandboxOptions {
   readonly maxLines?: number;
 }
 
+interface SayOptions {
+  /** The number of a line. */
+  readonly quotes?: number;
+  /** In a private chat, the account that it is for. */
+  readonly to?: AccountId;
+  /** Of the sender's app. */
+  readonly language?: string;
+}
+
 /** A `deaf` account is online and can send, but gets no copies. */
 export type Condition = "online" | "deaf" | "offline";
 
-type WithoutCopy<E> = E extends unknown ? Omit<E, "kind" | "account" | "chat" | "user" | "time" | "raw"> : never;
-type Happening = WithoutCopy<Notice> extends infer N ? (N extends unknown ? Omit<N, "operator"> : never) : never;
+/** A notice's type, and the fields that go with that type. */
+type Happening<N = Notice> = N extends unknown ? Omit<N, Exclude<keyof Notice, "type">> : never;
 
 /** The pretend adapter: a chat platform in memory, whose accounts hear and act as real ones do. */
 export class Sandbox {
@@ -109,20 +118,21 @@ export class Sandbox {
     }
   }
 
-  /** A person's message. In a private chat, `to` is the account that they write to. */
-  say(chat: ChatId, sender: UserId, content: Content, options: { quotes?: number; to?: AccountId } = {}): Line {
+  /** A person's message. */
+  say(chat: ChatId, sender: UserId, content: Content, options: SayOptions = {}): Line {
     const group = isGroup(chat) ? this.#demandGroup(chat) : undefined;
     const silence = group?.silence(sender, this.#clock.now());
     if (silence) throw new Error(`${this.nameOf(sender)} is ${silence === "muted" ? "muted" : "not"} in ${chat}.`);
     if (!group && !options.to) throw new Error("Say which account a private message is for: { to }.");
 
     const segments = toSegments(content);
-    const { quotes, to } = options;
+    const { quotes, to, language } = options;
     const account = group ? undefined : to;
     const time = this.#clock.wall();
     const line = this.transcript.add({ chat, sender, account, time, quotes, panel: undefined, segments });
     const quoted = quotes === undefined ? undefined : this.transcript.get(quotes);
     const shared = {
+      language,
       sequence: group && ++group.sequence & 0xffff,
       quotesFleet: quoted !== undefined && this.#accounts.has(quoted.sender),
     };
@@ -134,7 +144,7 @@ export class Sandbox {
   }
 
   /** Presses the button of a line that sends `text`. Only the account that sent the line hears of it. */
-  press(number: number, sender: UserId, text: string): void {
+  press(number: number, sender: UserId, text: string, language?: string): void {
     const line = this.transcript.get(number);
     const buttons = line?.segments.flatMap((segment) => (segment.type === "buttons" ? segment.rows.flat() : []));
     if (!line || line.recalled || !buttons?.some((button) => "text" in button && button.text === text)) {
@@ -142,7 +152,7 @@ export class Sandbox {
     }
     const press = { chat: line.chat, sender, number: this.transcript.skip() };
     for (const hearer of this.#hearers(line.chat, line.sender)) {
-      this.#hearMessage(hearer, press, toSegments(text), { direct: true, pressed: idFor(hearer, number) });
+      this.#hearMessage(hearer, press, toSegments(text), { direct: true, pressed: idFor(hearer, number), language });
     }
   }
 

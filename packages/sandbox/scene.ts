@@ -10,8 +10,14 @@ const MUTE_SECONDS = 600;
 
 const member = z.custom<UserId>(isUserId, "Name a member of the sandbox, as sandbox:1");
 
+/** Of the console, which stands for the sender's app. */
+const language = z
+  .string()
+  .regex(/^[a-z]{2,3}(-\w{2,8})?$/)
+  .optional();
+
 export const sceneOrder = z.discriminatedUnion("type", [
-  z.strictObject({ type: z.literal("look") }),
+  z.strictObject({ type: z.literal("look"), language }),
   /** `@Name` in the text is a mention. With `to`, it is a private message to that account. */
   z.strictObject({
     type: z.literal("say"),
@@ -19,8 +25,9 @@ export const sceneOrder = z.discriminatedUnion("type", [
     text: z.string().min(1).max(2000),
     quotes: z.int().optional(),
     to: member.optional(),
+    language,
   }),
-  z.strictObject({ type: z.literal("press"), from: member, line: z.int(), text: z.string().max(2000) }),
+  z.strictObject({ type: z.literal("press"), from: member, line: z.int(), text: z.string().max(2000), language }),
   z.strictObject({ type: z.literal("condition"), account: member, condition: z.enum(["online", "deaf", "offline"]) }),
   z.strictObject({ type: z.literal("mute"), user: member, on: z.boolean() }),
   z.strictObject({ type: z.literal("role"), user: member, role: z.enum(["owner", "admin", "member"]) }),
@@ -79,8 +86,8 @@ export class Scene {
     if (order.type === "say") {
       const to = order.to && this.#account(order.to);
       const chat = to ? privateChat(order.from) : this.#group;
-      sandbox.say(chat, this.#person(order.from), this.#withMentions(order.text), { quotes: order.quotes, to });
-    } else if (order.type === "press") sandbox.press(order.line, this.#person(order.from), order.text);
+      sandbox.say(chat, this.#person(order.from), this.#withMentions(order.text), { ...order, to });
+    } else if (order.type === "press") sandbox.press(order.line, this.#person(order.from), order.text, order.language);
     else if (order.type === "condition") sandbox.setCondition(this.#account(order.account), order.condition);
     else if (order.type === "mute") sandbox.mute(this.#group, order.user, order.on ? MUTE_SECONDS : 0);
     else if (order.type === "role") sandbox.setRole(this.#group, order.user, order.role);

@@ -7,7 +7,7 @@ import { ChatLine, type Line, plainText } from "../parts/chat-line.tsx";
 import { showError } from "../parts/dialogs.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { usePoll } from "../poll.ts";
-import { useWords } from "../preferences.ts";
+import { language, useWords } from "../preferences.ts";
 
 /** Most replies are there by then, well before the next poll. */
 const SECOND_LOOK_MS = 120;
@@ -22,7 +22,7 @@ function decisionAbout({ sender, time }: Line, decisions: readonly FleetDecision
 }
 
 export function Sandbox() {
-  const view = usePoll(() => ask<SandboxView>("sandbox", { type: "look" }), 700);
+  const view = usePoll(() => ask<SandboxView>("sandbox", { type: "look", language: language.value }), 700);
   return <Live of={view}>{(scene) => <Stage scene={scene} refresh={view.refresh} />}</Live>;
 }
 
@@ -61,7 +61,7 @@ function Stage({ scene, refresh }: { scene: SandboxView; refresh(): void }) {
     setDraft("");
     setQuoted(undefined);
     const quotes = quoted?.chat === chat ? quoted.number : undefined;
-    if (!(await direct({ type: "say", from, to, text, quotes }))) setDraft(text);
+    if (!(await direct({ type: "say", from, to, text, quotes, language: language.value }))) setDraft(text);
   };
   const write = (text: string) => {
     setDraft(text);
@@ -116,7 +116,7 @@ function Stage({ scene, refresh }: { scene: SandboxView; refresh(): void }) {
               quoted={lines.find(({ number }) => number === line.quotes)}
               decision={decisionOn(line)}
               nameOf={nameOf}
-              onPress={(text) => direct({ type: "press", from, line: line.number, text })}
+              onPress={(text) => direct({ type: "press", from, line: line.number, text, language: language.value })}
               onQuote={() => {
                 setQuoted(line);
                 write(draft);

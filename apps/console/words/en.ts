@@ -312,7 +312,7 @@ export const en = {
   ],
   speakAs: "Speak as",
   message: "Message",
-  messageHint: "Write a message, or @Name",
+  messageHint: "Message or @Name",
   send: "Send",
   quote: "Quote",
   recalled: "Recalled",
