@@ -1,0 +1,1 @@
+export { type PluginCost, type Round, type Simulation, type SimulationOptions, simulate } from "./simulate.ts";
