@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Argument, Command } from "commander";
+import { addAuthorCommands } from "./author-commands.ts";
 import { addDbCommands } from "./db-commands.ts";
 import { describeFailure } from "./failure.ts";
 import { addFleetCommands } from "./fleet-commands.ts";
@@ -50,6 +51,7 @@ program
   .addArgument(new Argument("<stages...>").choices(["input", "proc", "output"]))
   .action(async (stages) => (await import("./stage.ts")).stage(stages, program.opts()));
 
+addAuthorCommands(program);
 addFleetCommands(program);
 addDbCommands(program);
 addSkillsCommands(program);
