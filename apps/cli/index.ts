@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Argument, Command } from "commander";
+import { addAccessCommands } from "./access-commands.ts";
 import { addAuthorCommands } from "./author-commands.ts";
 import { addDbCommands } from "./db-commands.ts";
 import { describeFailure } from "./failure.ts";
@@ -53,6 +54,7 @@ program
 
 addAuthorCommands(program);
 addFleetCommands(program);
+addAccessCommands(program);
 addDbCommands(program);
 addSkillsCommands(program);
 addQueueCommands(program);

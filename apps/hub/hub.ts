@@ -1,4 +1,5 @@
 import { hostname } from "node:os";
+import { StoredRules } from "#access";
 import { Accounts, AccountsReplica } from "#accounts";
 import { type Fleet, serveFleetAdmin } from "#admin";
 import type { AccountId } from "#chat";
@@ -115,7 +116,14 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
     onStop(stop);
     const admin = await serveFleetAdmin(
       settings,
-      { isReady: () => cluster.peers.connected, fleet, queues, monitor, sandbox: remoteSandbox(cluster, accounts) },
+      {
+        isReady: () => cluster.peers.connected,
+        fleet,
+        queues,
+        monitor,
+        rules: new StoredRules(storage.state, instruments),
+        sandbox: remoteSandbox(cluster, accounts),
+      },
       instruments,
     );
     onStop(admin.close);

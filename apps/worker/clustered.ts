@@ -43,6 +43,7 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
     onStop(pipeline.stop);
     await pipeline.replica.sync();
     await pipeline.telegram.open();
+    await pipeline.host.open();
     for (const plugin of plugins) await pipeline.host.load(plugin);
     const { port } = await pipeline.onebot.listen();
     const address = await advertisedAddress(settings, port);

@@ -30,6 +30,7 @@ export function startJobs(
     onStop(pipeline.stop);
     await pipeline.replica.sync();
     await pipeline.telegram.open();
+    await pipeline.host.open();
     for (const plugin of plugins) await pipeline.host.load(plugin);
     pipeline.host.skills.check();
     pipeline.host.jobs.start();

@@ -25,6 +25,7 @@ export function startStageService(
     if (pipeline.telegram.bots.size === 0) throw new Error("There is no Telegram bot. Set OXHERD_TELEGRAM_TOKENS.");
     await pipeline.replica.sync();
     await pipeline.telegram.open();
+    await pipeline.host.open();
 
     // Input needs plugins only to learn their commands, and Output not at all.
     const handles = telegramStages.includes("proc");

@@ -22,13 +22,21 @@ export function startUnified({ settings, plugins }: Pick<Project, "settings" | "
     onStop(shard.stop);
     const admin = await serveFleetAdmin(
       settings,
-      { isReady: () => ready, fleet, monitor, queues: pipeline.queues.inspection, sandbox: pipeline.sandbox },
+      {
+        isReady: () => ready,
+        fleet,
+        monitor,
+        queues: pipeline.queues.inspection,
+        rules: pipeline.host.rules,
+        sandbox: pipeline.sandbox,
+      },
       instruments,
     );
     onStop(admin.close);
 
     onStop(pipeline.stop);
     await pipeline.telegram.open();
+    await pipeline.host.open();
     for (const plugin of plugins) await pipeline.host.load(plugin);
     const { port } = await pipeline.onebot.listen();
     pipeline.startStages();

@@ -5,8 +5,10 @@ import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { timingSafeEqual } from "hono/utils/buffer";
+import type { StoredRules } from "#access";
 import type { Inspection } from "#queues";
 import type { Instruments } from "#telemetry";
+import { accessRoutes } from "./access-routes.ts";
 import { adminPortOf, noteAdminUrl } from "./address.ts";
 import { consoleRoutes } from "./console-routes.ts";
 import type { Fleet } from "./fleet.ts";
@@ -32,6 +34,7 @@ interface Served {
   readonly fleet?: Fleet;
   readonly queues?: Inspection;
   readonly monitor?: Monitor;
+  readonly rules?: StoredRules;
   readonly sandbox?: SandboxDoor;
 }
 
@@ -53,7 +56,7 @@ export async function serveFleetAdmin(
 /** Without a token, it answers only the two probes. */
 export async function serveAdmin(
   { adminHost: host, adminPort: port = 0, adminToken: token, adminAllowedHosts: allowedHosts }: AdminSettings,
-  { isReady, fleet, queues, monitor, sandbox }: Served,
+  { isReady, fleet, queues, rules, monitor, sandbox }: Served,
   { metrics, log }: Instruments,
 ): Promise<AdminServer> {
   const app = new Hono()
@@ -73,6 +76,7 @@ export async function serveAdmin(
     )
     .route("/api", fleet ? fleetRoutes(fleet) : new Hono())
     .route("/api", monitor ? monitorRoutes(monitor) : new Hono())
+    .route("/api/access", rules && monitor ? accessRoutes(rules, monitor) : new Hono())
     .route("/api/queues", queues ? queueRoutes(queues) : new Hono())
     .route("/api/sandbox", sandbox ? sandboxRoutes(sandbox) : new Hono())
     .notFound((c) => c.json({ error: fleet ? "There is no such path." : "This is a worker. Ask the hub." }, 404))

@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
 import { z } from "zod";
+import { accessSettings } from "#access";
 import { accountSettings } from "#accounts";
 import { adminSettings, monitorSettings, shardName } from "#admin";
 import { clusterSettings } from "#cluster";
@@ -57,6 +58,7 @@ export const SECTIONS = {
   Telegram: telegramSettings,
   Dispatch: dispatchSettings,
   "Menus and languages": { ...menuSettings, ...languageSettings },
+  Access: accessSettings,
   Lanes: laneSettings,
   Skills: skillSettings,
   Sending: outboundSettings,

@@ -1,5 +1,6 @@
 import type { NodePgDatabase } from "drizzle-orm/node-postgres";
 import type { z } from "zod";
+import type { Enabled } from "#access";
 import type {
   AccountId,
   ActionFields,
@@ -21,6 +22,7 @@ import type { LaneName } from "#lanes";
 import type { RunSkill, SkillPublisher } from "#skills";
 import type { Logger } from "#telemetry";
 import type { Duration } from "#time";
+import type { AccessRules, Permission } from "./access.ts";
 import type { Activity } from "./activity.ts";
 import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
 import type { PastMessage } from "./history.ts";
@@ -34,6 +36,8 @@ export interface PluginDefinition<Fields extends z.ZodRawShape = z.ZodRawShape> 
   readonly name: string;
   /** The default for its matchers. */
   readonly whenBusy?: WhenBusy;
+  /** `false`: off until it is turned on for a chat or an account. `"always"`: it cannot be turned off. */
+  readonly enabled?: Enabled;
   /** A folder of Fluent files, one for each language: `new URL("./locales", import.meta.url)`. */
   readonly locales?: string | URL;
   /** What operators may set, with a schema for each field. Any other field is refused. */
@@ -131,6 +135,10 @@ export interface EventContext<E extends ChatEvent = ChatEvent> extends TaskConte
   /** Resolves when the reply is queued. */
   reply(content: Content, options?: { readonly quote?: boolean }): Promise<Sent>;
   download(media: Media, options?: { readonly maxBytes?: number }): Promise<Uint8Array>;
+  /** Whether `user` has the permission in this chat. */
+  may(permission: Permission): Promise<boolean>;
+  /** What `user` can use in this chat, in their language. */
+  help(): Promise<HelpEntry[]>;
 }
 
 export interface MessageContext extends EventContext<Message> {
@@ -154,6 +162,8 @@ export interface MatcherOptions {
   readonly timeout?: Duration;
   /** One person's calls in one chat are ignored for this long after each. */
   readonly cooldown?: Duration;
+  /** Who may use it; anybody by default. */
+  readonly permission?: Permission;
   /** Every account that hears the event handles it. */
   readonly fanout?: boolean;
   /** Handled by an account that has admin rights in the group. */
@@ -253,6 +263,7 @@ export interface Plugin extends Actor, MenuPublisher, JobPublisher, SkillPublish
   history(): ReadonlyBuffer<PastMessage>;
   activity(name: string, options: { readonly expires: Duration }): Activity;
   readonly files: PluginFiles;
+  readonly access: AccessRules;
   /** A Drizzle handle, after the migrations in that folder have run. */
   database(migrations?: string | URL): Promise<NodePgDatabase>;
   /** What all loaded plugins offer, in the translator's language or else the default one. */

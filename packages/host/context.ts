@@ -20,11 +20,13 @@ import type { Job, Origin } from "#jobs";
 import type { Lane, LaneName, Slot } from "#lanes";
 import type { Outgoing, Sending } from "#outbound";
 import type { RunSkill } from "#skills";
-import type { Actor, EventContext, Handler, Locked, SendOptions, Sent, TaskContext } from "./api.ts";
+import { type Permission, permissions } from "./access.ts";
+import type { Actor, EventContext, Handler, HelpEntry, Locked, SendOptions, Sent, TaskContext } from "./api.ts";
 import { NamedBuffer, type ReadonlyBuffer } from "./buffer.ts";
 import { checkReach, servesSandbox } from "./confinement.ts";
 import { broadcast, cancel, enqueue } from "./job-orders.ts";
 import type { Audience } from "./languages.ts";
+import { checked } from "./matcher.ts";
 import type { Offer, Planned } from "./offer.ts";
 import type { Owner } from "./services.ts";
 import { bounded } from "./sharing.ts";
@@ -81,13 +83,13 @@ export class PluginActor implements Actor {
   }
 
   async update<T>(state: State<T>, change: (current: T) => T, owner?: StateOwner): Promise<T> {
-    const checked = (stored: unknown) => {
+    const fitting = (stored: unknown) => {
       const next = change(state.check(stored, "stored"));
       // A default would otherwise turn a forgotten `return` into a reset.
       if (next === undefined) throw new TypeError(`The change to state "${state.name}" returned nothing.`);
       return state.check(next, "new");
     };
-    return (await this.stored(this.owner.work.update(this.#key(state, owner), checked))) as T;
+    return (await this.stored(this.owner.work.update(this.#key(state, owner), fitting))) as T;
   }
 
   async clear(state: State<unknown>, owner?: StateOwner): Promise<void> {
@@ -361,6 +363,22 @@ export class MatchContext extends LaneContext implements EventContext {
 
   download(media: Media, options?: { maxBytes?: number }): Promise<Uint8Array> {
     return this.act("download", { media, ...options });
+  }
+
+  async may(permission: Permission): Promise<boolean> {
+    const verdict = this.owner.access.permits(checked(permissions, permission, "a permission"), this.event);
+    return typeof verdict === "boolean" ? verdict : this.aside(verdict);
+  }
+
+  async help(): Promise<HelpEntry[]> {
+    const { event } = this;
+    const { access } = this.owner;
+    const [{ preferred }, isAdmin] = await Promise.all([this.translator(), this.may("admin")]);
+    return this.owner.help(
+      preferred,
+      ({ owner, permission }) =>
+        access.isOn(owner, event) && (!permission || (access.tells(permission, event) ?? isAdmin)),
+    );
   }
 
   protected override async origin(): Promise<Origin> {

@@ -2,6 +2,7 @@ import { distance } from "fastest-levenshtein";
 import { type AccountId, isGroup, type Message, platformOf, type Segment, userId } from "#chat";
 import { Dispatcher, lineOf, parseArguments, type Selected } from "#dispatch";
 import { Metrics } from "#telemetry";
+import { barOf } from "./access.ts";
 import { cooldownName } from "./cooldowns.ts";
 import type { Explanation, MatcherExplanation, Supposed } from "./explanation.ts";
 import type { Hosted } from "./matcher.ts";
@@ -14,8 +15,11 @@ const ORDER: readonly Finding["outcome"][] = [
   "runs",
   "bad_arguments",
   "cooldown",
+  "not_permitted",
   "no_admin_account",
   "blocked",
+  "sender_blocked",
+  "plugin_off",
   "activity_closed",
   "longer_command",
   "not_indexed",
@@ -25,7 +29,11 @@ const ORDER: readonly Finding["outcome"][] = [
 ];
 
 /** Tries a message on dispatchers of its own, so that the fleet's counters and logs show nothing of it. */
-export function explain(supposed: Supposed, all: readonly Hosted[], { services, instruments }: Hosting): Explanation {
+export function explain(
+  supposed: Supposed,
+  all: readonly Hosted[],
+  { services, instruments, access }: Hosting,
+): Explanation {
   const { settings, accounts } = services;
   const message = messageOf(supposed, services);
   const { chat } = message;
@@ -40,8 +48,8 @@ export function explain(supposed: Supposed, all: readonly Hosted[], { services, 
 
   const together = new Dispatcher<Hosted>(settings, quiet);
   for (const matcher of matchers) together.add(matcher);
-  const isEligible = ({ during }: Hosted) => !during || during.isOpen(chat);
-  const selection = together.select(message, isEligible);
+  const isEligible = (matcher: Hosted) => !barOf(matcher, message) && (!matcher.during || matcher.during.isOpen(chat));
+  const selection = access.isBlocked(message) ? [] : together.select(message, isEligible);
   const unindexed = new Dispatcher<Hosted>({ ...settings, matcherDispatchEnabled: false }, quiet);
 
   function find(matcher: Hosted): Finding {
@@ -54,6 +62,10 @@ export function explain(supposed: Supposed, all: readonly Hosted[], { services, 
     remove();
     if (failures() > before) return { outcome: "predicate_failed", why: "Its predicate throws, or returns a promise." };
     if (!fits) return whenUnfit(matcher, message, services);
+    if (access.isBlocked(message)) return { outcome: "sender_blocked", why: "This person or chat is blocked." };
+    const bar = barOf(matcher, message);
+    if (bar === "plugin_off") return { outcome: bar, why: "Its plugin is off in this chat, or for this account." };
+    if (bar) return notPermitted(matcher);
     if (!isEligible(matcher)) return { outcome: "activity_closed", why: "Its activity is not open in the chat." };
     const blocker = selection.find((one) => one.matcher.block && one.matcher.priority > matcher.priority)?.matcher;
     if (blocker) return { outcome: "blocked", why: `${blocker.name} has a higher priority, and blocks.` };
@@ -87,10 +99,16 @@ function messageOf({ text, chat = "qq:group:1", user, mention }: Supposed, { acc
   return { kind: "message", account, chat, segments, text, ...sender, ...unknowns };
 }
 
+function notPermitted({ permission = [] }: Hosted): Finding {
+  const aside = permission.includes("admin") ? " The sender is taken for an ordinary member." : "";
+  return { outcome: "not_permitted", why: `It needs the permission ${permission.join(" or ")}.${aside}` };
+}
+
 /** The checks of `MatcherRun`, in its order. */
 function whenSelected(selected: Selected<Hosted>, message: Message, { accounts }: Services): Finding {
   const { matcher } = selected;
   const { chat } = message;
+  if (matcher.permission && !matcher.owner.access.tells(matcher.permission, message)) return notPermitted(matcher);
   const members = [...accounts.members(chat)];
   const lacksAdmin = !isGroup(chat) || (members.length > 0 && !members.some((id) => accounts.isAdmin(id, chat)));
   if (matcher.needsAdmin && lacksAdmin) {

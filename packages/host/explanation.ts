@@ -21,9 +21,12 @@ export interface MatcherExplanation {
     // It is selected, and its handler does not run.
     | "bad_arguments"
     | "cooldown"
+    | "not_permitted"
     | "no_admin_account"
     // Its rule fits, and it is not selected.
     | "blocked"
+    | "sender_blocked"
+    | "plugin_off"
     | "activity_closed"
     | "longer_command"
     | "not_indexed"

@@ -10,6 +10,23 @@ import { testInstruments } from "../../test/support/instruments.ts";
 
 export const [BOT, GROUP] = ["qq:1", "qq:group:100"];
 
+/** For tests that are not about the database. */
+export function storeInMemory() {
+  const rows = new Map();
+  const idOf = ({ plugin, name, scope }) => `${plugin}\n${name}\n${scope}`;
+  let writes = 0;
+  const state = {
+    read: async (key) => ({ value: rows.get(idOf(key)) }),
+    async update(key, change) {
+      writes++;
+      return rows.set(idOf(key), change(rows.get(idOf(key)))).get(idOf(key));
+    },
+    digest: async () => `${writes}`,
+    latest: async (key) => [...rows].flatMap(([id, value]) => (id.startsWith(idOf(key)) && value ? { value } : [])),
+  };
+  return { state };
+}
+
 /** A host with one plugin, and one account in one group, on a clock that the test drives. */
 export async function hosting(setup, { perform, store = {}, coordinate = (local) => local, ...given } = {}) {
   const settings = resolveSettings({ sendQueueMinIntervalMs: 0, ...given }, {});
@@ -47,7 +64,10 @@ export async function hosting(setup, { perform, store = {}, coordinate = (local)
   let id = 0;
   const say = (text, user = "qq:50") => {
     const segments = [{ type: "text", text }];
-    gate.hear({ kind: "message", account: BOT, chat: GROUP, user, time: 1, id: `${++id}`, text, segments }, 0);
+    gate.hear(
+      { kind: "message", account: BOT, chat: GROUP, user, name: "Al", time: 1, id: `${++id}`, text, segments },
+      0,
+    );
     return instruments.clock.advance(0);
   };
   return { ...instruments, host, plugin, accounts, overload, sent, say, coordination };

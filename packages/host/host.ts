@@ -1,3 +1,4 @@
+import type { StoredRules } from "#access";
 import { type ChatEvent, isGroup, type Message } from "#chat";
 import { Dispatcher, usageOf } from "#dispatch";
 import type { Delivery, Handlers, Policy } from "#gate";
@@ -6,7 +7,8 @@ import { RUNTIME } from "#menus";
 import type { Running } from "#queues";
 import type { Skills } from "#skills";
 import type { TracedInstruments } from "#telemetry";
-import { every } from "#time";
+import { type Cancel, every } from "#time";
+import { accessRules, barOf, enabled, hostAccess } from "./access.ts";
 import { Activities } from "./activity.ts";
 import type { HelpEntry, PluginDefinition } from "./api.ts";
 import { BusyChats, discards, isDeleted, isDiscardable } from "./busy.ts";
@@ -29,9 +31,20 @@ import { immediateWork } from "./work.ts";
 const SLOW_SETUP_MS = 10_000;
 
 export interface Plan extends Policy {
+  /** Its person or chat is blocked, so nothing is selected. */
+  readonly blocked?: true;
   readonly selected: readonly Planned[];
   readonly passedOver: readonly PassedOver[] | undefined;
 }
+
+const BLOCKED: Plan = {
+  blocked: true,
+  selected: [],
+  passedOver: undefined,
+  active: false,
+  fanout: false,
+  admin: false,
+};
 
 /** Loads plugins, and runs their handlers for what the gate delivers. */
 export class Host implements Handlers<Plan> {
@@ -45,6 +58,7 @@ export class Host implements Handlers<Plan> {
   readonly #matchers = new Set<Hosted>();
   readonly #busy = new BusyChats();
   readonly #plugins = new Map<string, PluginScope>();
+  #stopFollowing: Cancel | undefined;
   /** Of the plan that is being made. Most have none, and get no list. */
   #passedOver: PassedOver[] | undefined;
   readonly #passOver = (matcher: Hosted, blocker: Hosted | undefined) => {
@@ -56,6 +70,8 @@ export class Host implements Handlers<Plan> {
     this.skills = hostSkills(services, instruments);
     this.jobs = new Jobs(services.settings, services, instruments);
     const languages = new Languages(services.settings, instruments);
+    const access = hostAccess(services, instruments);
+    const loaded = () => [...this.#plugins.values()].filter(({ name }) => name !== RUNTIME);
     const add = (matcher: Hosted) => {
       const remove = this.#dispatcher.add(matcher);
       this.#matchers.add(matcher);
@@ -75,12 +91,28 @@ export class Host implements Handlers<Plan> {
       sites: this.sites,
       activities: new Activities(services.coordination.claims, services.responders),
       languages,
+      access,
+      accessRules: accessRules(access, loaded),
       menus: new HostedMenus(services, languages, add, instruments),
       add,
-      help: (preferred) => [...this.#matchers].flatMap((matcher) => helpFor(matcher, preferred) ?? []),
+      help: (preferred, shows = () => true) =>
+        [...this.#matchers].filter(shows).flatMap((matcher) => helpFor(matcher, preferred) ?? []),
     };
     // The main menu is this one's.
     this.#plugins.set(RUNTIME, new PluginScope(RUNTIME, this.#hosting));
+  }
+
+  /** Reads the access rules, without which no event may be handled, and keeps up with them. */
+  async open(): Promise<void> {
+    const { access, services } = this.#hosting;
+    await access.rules.refresh();
+    // The embedded database has no other client.
+    if (!services.storage.sql.embedded) this.#stopFollowing = access.rules.follow();
+  }
+
+  /** For the admin API. */
+  get rules(): StoredRules {
+    return this.#hosting.access.rules;
   }
 
   /** A plugin whose `setup` fails leaves nothing behind. */
@@ -93,7 +125,12 @@ export class Host implements Handlers<Plan> {
     }
     if (name === RUNTIME) throw new Error(`The name "${name}" is the runtime's own. Give the plugin another.`);
     if (this.#plugins.has(name)) throw new Error(`Two plugins are named "${name}".`);
-    const scope = new PluginScope(name, this.#hosting, checked(whenBusy, definition.whenBusy, `"${name}": whenBusy`));
+    const scope = new PluginScope(
+      name,
+      this.#hosting,
+      checked(whenBusy, definition.whenBusy, `"${name}": whenBusy`),
+      checked(enabled, definition.enabled, `"${name}": enabled`),
+    );
     this.#plugins.set(name, scope);
     const { clock, log } = this.#hosting.instruments;
     const stopWarning = every(clock, SLOW_SETUP_MS, () => log.warn(`Still waiting for the setup of plugin "${name}"`));
@@ -121,12 +158,14 @@ export class Host implements Handlers<Plan> {
 
   /** Starts nothing more, lets running handlers end, and then unloads every plugin, the last loaded first. */
   async close(): Promise<void> {
+    this.#stopFollowing?.();
     for (const scope of this.#plugins.values()) scope.withdraw();
     await this.#hosting.services.lanes.idle();
     for (const name of [...this.#plugins.keys()].reverse()) await this.unload(name);
   }
 
   plan(event: ChatEvent): Plan {
+    if (this.#hosting.access.isBlocked(event)) return BLOCKED;
     this.#passedOver = undefined;
     const selected = this.#hosting.menus.plan(event, this.#dispatcher.select(event, isEligible, this.#passOver));
     this.#hosting.services.overload.noteSelected(selected.length);
@@ -149,7 +188,7 @@ export class Host implements Handlers<Plan> {
   handle(delivery: Delivery<Plan>): void {
     const { services, record, activities, sharing } = this.#hosting;
     sharing.history.heard(delivery);
-    record.passedOver(delivery, delivery.plan.passedOver);
+    record.passedOver(delivery, delivery.plan);
     const { chat } = delivery.event;
     for (const selected of this.#unlessBusy(delivery)) {
       const { part } = selected.matcher;
@@ -160,8 +199,9 @@ export class Host implements Handlers<Plan> {
     }
   }
 
+  /** What is open to anybody. */
   help(preferred?: readonly string[]): HelpEntry[] {
-    return this.#hosting.help(preferred);
+    return this.#hosting.help(preferred, ({ permission }) => !permission);
   }
 
   /** Starts handling the inbox. `caughtUp` resolves when `Accounts` knows what came before the update in hand. */
@@ -191,9 +231,11 @@ export class Host implements Handlers<Plan> {
   }
 }
 
-function isEligible({ during }: Hosted, { chat, account }: ChatEvent): boolean {
+function isEligible(matcher: Hosted, event: ChatEvent): boolean {
+  if (barOf(matcher, event)) return false;
+  const { during } = matcher;
   if (!during) return true;
-  return isGroup(chat) ? during.host(chat) === account : during.isOpen(chat);
+  return isGroup(event.chat) ? during.host(event.chat) === event.account : during.isOpen(event.chat);
 }
 
 function helpFor({ rule, usage, description, owner }: Hosted, preferred?: readonly string[]): HelpEntry | undefined {

@@ -1,3 +1,4 @@
+export type { Permission } from "./access.ts";
 export type { Activity } from "./activity.ts";
 export type { EventContext, MessageContext, Plugin, PluginDefinition, Sent, TaskContext } from "./api.ts";
 export type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";

@@ -3,6 +3,7 @@ import { LONGEST_CLAIM_MS } from "#coordination";
 import type { Matcher, Rule } from "#dispatch";
 import { type Lane, laneName } from "#lanes";
 import { type Duration, toMs } from "#time";
+import { permissions } from "./access.ts";
 import type { Activity } from "./activity.ts";
 import type { Handler, WhenBusy } from "./api.ts";
 import type { MatchContext } from "./context.ts";
@@ -17,6 +18,7 @@ export interface Hosted extends Matcher {
   readonly lane: Lane;
   readonly optional: boolean;
   readonly needsAdmin: boolean;
+  readonly permission: readonly string[] | undefined;
   readonly timeoutMs: number | undefined;
   readonly cooldownMs: number | undefined;
   readonly during: Activity | undefined;
@@ -41,6 +43,7 @@ const matcherOptions = z.strictObject({
   lane: laneName.optional(),
   timeout: duration.optional(),
   cooldown: lifetime.optional(),
+  permission: permissions.optional(),
   fanout: z.boolean().default(false),
   needsAdmin: z.boolean().default(false),
   during: z.custom<Activity>((value) => value instanceof Object && "isOpen" in value, "Not an activity").optional(),
@@ -74,6 +77,7 @@ export function hostMatcher(owner: Owner, rule: Rule, given: object, handler: Ha
     lane: options.lane ?? LANE_OF[rule.kind],
     optional: options.optional,
     needsAdmin: options.needsAdmin,
+    permission: options.permission,
     timeoutMs: options.timeout,
     cooldownMs: options.cooldown,
     during: options.during,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Place } from "#access";
 import { type ChatEvent, isChatId, isUserId, type Message } from "#chat";
 import type { Selected } from "#dispatch";
 import {
@@ -57,7 +58,11 @@ export class HostedMenus {
   #entrance: { readonly input: Hosted; readonly remove: Cancel } | undefined;
 
   constructor(services: Services, languages: Languages, add: (matcher: Hosted) => Cancel, instruments: Instruments) {
-    const ports = { claims: services.coordination.claims, languages: () => languages.offered() };
+    const isOn = (plugin: string, place: Place) => {
+      const owner = this.#ownerOf(plugin);
+      return owner.access.isOn(owner, place);
+    };
+    const ports = { claims: services.coordination.claims, languages: () => languages.offered(), isOn };
     this.#menus = new Menus(services.settings, ports, instruments);
     this.#services = services;
     this.#add = add;

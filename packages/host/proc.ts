@@ -54,7 +54,7 @@ export function startProc(
       const { event, part } = choice;
       const delivery = deliveryOf(choice, planFor(event), copy, subject);
       sharing.history.heard(delivery);
-      record.passedOver(delivery, delivery.plan.passedOver);
+      record.passedOver(delivery, delivery.plan);
       let selected = menus
         .decided(delivery.plan.selected, taker)
         .filter(({ matcher }) => (part === "all" ? matcher.part !== "fanout" : matcher.part === part));

@@ -4,11 +4,13 @@ import type { Outcome } from "#lanes";
 import type { Sending } from "#outbound";
 import { QueueError } from "#queues";
 import { type Decisions, type StepType, type Tally, type TracedInstruments, throttle } from "#telemetry";
+import { barOf } from "./access.ts";
+import type { Plan } from "./host.ts";
 import type { Hosted } from "./matcher.ts";
 import type { Stopwatch } from "./plugin-meter.ts";
 import type { Owner } from "./services.ts";
 
-/** A matcher that an event fits and does not select. Without a blocker, its activity is not open. */
+/** A matcher that an event fits and does not select. Without a blocker, it was not eligible. */
 export interface PassedOver {
   readonly matcher: Hosted;
   readonly blocker: Hosted | undefined;
@@ -57,11 +59,15 @@ export class RunRecord {
     this.#decisions.note(subject, "skipped", null, "chat_busy");
   }
 
-  passedOver({ subject, part }: Delivery<Policy>, passed: readonly PassedOver[] | undefined): void {
+  passedOver({ subject, part, event }: Delivery<Policy>, { passedOver: passed, blocked }: Plan): void {
+    if (blocked && part !== "active") {
+      this.skipped("sender_blocked");
+      this.#decisions.noteChatter(subject, "skipped", null, "sender_blocked");
+    }
     if (!passed || part === "passive" || part === "fanout") return;
     for (const { matcher, blocker } of passed) {
       if (blocker) this.#decisions.note(subject, "blocked", matcher.name, blocker.name);
-      else this.#decisions.noteChatter(subject, "skipped", matcher.name, "activity_closed");
+      else this.#decisions.noteChatter(subject, "skipped", matcher.name, barOf(matcher, event) ?? "activity_closed");
     }
   }
 

@@ -76,8 +76,19 @@ export class MatcherRun implements Task {
     // The activity may have ended while this waited its turn.
     if (matcher.during && !this.#attendant?.isRerun && !matcher.during.isOpen(ctx.chat))
       return this.#skip("activity_over");
+    const { owner, permission } = matcher;
+    if (matcher.part === "fanout" && !owner.access.isOn(owner, ctx)) return this.#skip("plugin_off");
+    if (!permission) return this.#prepare(ctx, slot);
+    return ctx.may(permission).then((may) => {
+      slot.signal.throwIfAborted();
+      return may ? this.#prepare(ctx, slot) : this.#refuse(ctx, "not_permitted", "oxherd-not-permitted");
+    });
+  }
+
+  #prepare(ctx: MatchContext, slot: Slot): unknown {
+    const { matcher } = this.#selected;
     if (matcher.needsAdmin && !matcher.owner.services.accounts.isAdmin(ctx.account, ctx.chat))
-      return this.#lackAdmin(ctx);
+      return this.#refuse(ctx, "no_admin_account", isGroup(ctx.chat) ? "oxherd-needs-admin" : "oxherd-needs-group");
     if (matcher.rule.kind === "command") {
       const parsed = parseArguments(this.#selected);
       if (!parsed.ok) {
@@ -142,11 +153,12 @@ export class MatcherRun implements Task {
     return ctx.reply([...(parsed.ok ? [] : [parsed.problem]), t("oxherd-usage", { usage })].join("\n"));
   }
 
-  async #lackAdmin(ctx: MatchContext): Promise<unknown> {
+  /** Only a command says why. */
+  async #refuse(ctx: MatchContext, reason: string, message: string): Promise<unknown> {
     const { rule, part } = this.#selected.matcher;
-    this.#skip("no_admin_account");
+    this.#skip(reason);
     if (rule.kind !== "command" || part === "fanout") return;
     const t = await ctx.translator();
-    return ctx.reply(t(isGroup(ctx.chat) ? "oxherd-needs-admin" : "oxherd-needs-group"));
+    return ctx.reply(t(message));
   }
 }

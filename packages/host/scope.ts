@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
+import type { Access } from "#access";
 import { type AccountId, isPretend, type Message, type Notice, type Request } from "#chat";
 import type { Rule } from "#dispatch";
 import type { Language, Translator } from "#i18n";
@@ -8,6 +9,7 @@ import { type Lane, type LaneName, laneName, type Outcome, type Slot } from "#la
 import type { SkillPublisher, Skills } from "#skills";
 import type { TracedInstruments } from "#telemetry";
 import type { Cancel, Clock, Duration } from "#time";
+import type { AccessRules } from "./access.ts";
 import type { Activities, Activity } from "./activity.ts";
 import type { Handler, HelpEntry, OneOrMany, Plugin, PluginDefinition, PluginFiles, TaskContext, Undo } from "./api.ts";
 import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
@@ -42,8 +44,10 @@ export interface Hosting {
   readonly record: RunRecord;
   readonly sites: Sites;
   readonly activities: Activities;
+  readonly access: Access;
+  readonly accessRules: AccessRules;
   add(matcher: Hosted): Cancel;
-  help(preferred?: readonly string[]): HelpEntry[];
+  help: Owner["help"];
 }
 
 // The public overloads have already matched each handler to its rule.
@@ -65,6 +69,8 @@ const many = <T extends string>(values: OneOrMany<T>): T[] => [values].flat() as
 /** One loaded plugin: everything that it has registered, and the undoing of it. */
 export class PluginScope extends PluginActor implements Plugin {
   readonly name: string;
+  readonly enabled: Owner["enabled"];
+  readonly access: AccessRules;
   readonly files: PluginFiles;
   readonly skill: SkillPublisher["skill"];
   readonly useSkill: SkillPublisher["useSkill"];
@@ -80,12 +86,15 @@ export class PluginScope extends PluginActor implements Plugin {
   readonly #buffers = new Set<string>();
   #settingUp = true;
 
-  constructor(name: string, hosting: Hosting, whenBusy?: Owner["whenBusy"]) {
+  constructor(name: string, hosting: Hosting, whenBusy?: Owner["whenBusy"], enabled: Owner["enabled"] = "always") {
     const { services, work, sharing, languages, skills, instruments } = hosting;
     const prefetch: Owner["prefetch"] = (task, lane) => this.#prefetch(task, lane);
     super({
       name,
       whenBusy,
+      enabled,
+      access: hosting.access,
+      help: hosting.help,
       services,
       work,
       sharing,
@@ -98,6 +107,8 @@ export class PluginScope extends PluginActor implements Plugin {
       log: instruments.log.child({ plugin: name }),
     });
     this.name = name;
+    this.enabled = enabled;
+    this.access = hosting.accessRules;
     this.#hosting = hosting;
     this.#clock = instruments.clock;
     const publisher = publisherFor(name, skills, () => this.#settingUp);

@@ -1,3 +1,4 @@
+import type { Access, AccessSettings, Enabled } from "#access";
 import type { Accounts } from "#accounts";
 import type { Coordination } from "#coordination";
 import type { DispatchSettings } from "#dispatch";
@@ -12,8 +13,9 @@ import type { SkillSettings, Skills } from "#skills";
 import type { Storage } from "#storage";
 import type { Logger } from "#telemetry";
 import type { Clock } from "#time";
-import type { Handler, TaskContext, WhenBusy } from "./api.ts";
+import type { Handler, HelpEntry, TaskContext, WhenBusy } from "./api.ts";
 import type { Languages } from "./languages.ts";
+import type { Hosted } from "./matcher.ts";
 import type { PluginMeter } from "./plugin-meter.ts";
 import type { RunRecord } from "./run-record.ts";
 import type { Sharing } from "./sharing.ts";
@@ -21,7 +23,7 @@ import type { Outbox, UnitOfWork } from "./work.ts";
 
 /** The parts of the runtime that the host puts at plugins' disposal. */
 export interface Services {
-  readonly settings: DispatchSettings & LanguageSettings & MenuSettings & JobSettings & SkillSettings;
+  readonly settings: AccessSettings & DispatchSettings & LanguageSettings & MenuSettings & JobSettings & SkillSettings;
   readonly accounts: Accounts;
   readonly coordination: Coordination;
   readonly responders: Responders;
@@ -38,6 +40,8 @@ export interface Services {
 export interface Owner {
   readonly name: string;
   readonly whenBusy?: WhenBusy | undefined;
+  readonly enabled: Enabled;
+  readonly access: Access;
   readonly log: Logger;
   readonly clock: Clock;
   readonly services: Services;
@@ -47,5 +51,6 @@ export interface Owner {
   readonly sharing: Sharing;
   readonly languages: Languages;
   readonly skills: Skills;
+  help(preferred?: readonly string[], shows?: (matcher: Hosted) => boolean): HelpEntry[];
   prefetch(work: Handler<TaskContext>, lane: LaneName | undefined): void;
 }

@@ -25,7 +25,7 @@ export function builtInMenus<Ctx extends Context>(
     const { preferred } = step.t;
     step.say(step.t("oxherd-main-menu"));
     step.page(
-      registry.offeredBy(ctx.account),
+      registry.offeredBy(ctx),
       ({ plugin, root, titleIn }) => step.button(titleIn(preferred), () => step.push(root), { id: plugin }),
       PAGE,
     );

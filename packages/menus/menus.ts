@@ -11,7 +11,7 @@ import { formMenu } from "./form.ts";
 import { inputOf } from "./input.ts";
 import { Listening } from "./listening.ts";
 import type { Context, Visit } from "./ports.ts";
-import { Registry, type StepFunction } from "./registry.ts";
+import { type IsOn, Registry, type StepFunction } from "./registry.ts";
 import { readSession } from "./session.ts";
 import type { MenuSettings } from "./settings.ts";
 import { type Surroundings, Turn } from "./turn.ts";
@@ -27,6 +27,7 @@ export interface MenuOwner {
 }
 
 interface Ports {
+  readonly isOn?: IsOn;
   readonly claims: Claims;
   /** The languages on offer. */
   languages(): readonly Language[];
@@ -40,10 +41,10 @@ export class Menus<Ctx extends Context> {
 
   constructor(
     settings: MenuSettings & DispatchSettings,
-    { claims, languages }: Ports,
+    { claims, languages, isOn = () => true }: Ports,
     { clock, metrics }: Instruments,
   ) {
-    const registry = new Registry<Ctx>();
+    const registry = new Registry<Ctx>(isOn);
     for (const menu of builtInMenus(registry, languages)) registry.add(menu);
     this.#around = {
       registry,
@@ -111,7 +112,7 @@ export class Menus<Ctx extends Context> {
   /** Opens the menus, or this plugin's application. An account that does not offer it says nothing. */
   async open(visit: Visit<Ctx>, plugin?: string): Promise<void> {
     const { registry, listening } = this.#around;
-    const offered = registry.offeredBy(visit.message.account);
+    const offered = registry.offeredBy(visit.message);
     const application = offered.find((candidate) => candidate.plugin === plugin);
     if (plugin === undefined ? offered.length === 0 : !application) return;
     await listening.during(visit.message, async () => {

@@ -1,10 +1,11 @@
-import type { AccountId, Content, Message, Panel } from "#chat";
+import type { AccountId, ChatId, Content, Message, Panel } from "#chat";
 import type { Translator } from "#i18n";
 import type { Logger } from "#telemetry";
 
 /** What the menus themselves use of a handler's context. */
 export interface Context {
   readonly account: AccountId;
+  readonly chat: ChatId;
   readonly log: Logger;
   translator(): Promise<Translator>;
   setLanguage(language: string | undefined): Promise<void>;

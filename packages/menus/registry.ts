@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { AccountId } from "#chat";
+import type { AccountId, ChatId } from "#chat";
 import type { Cancel } from "#time";
 import type { ApplicationOptions, Menu } from "./api.ts";
 import type { Drawing } from "./drawing.ts";
@@ -20,10 +20,23 @@ export interface Application extends ApplicationOptions {
   titleIn(preferred: readonly string[]): string;
 }
 
+/** Where a menu is shown. */
+export interface Place {
+  readonly account: AccountId;
+  readonly chat: ChatId;
+}
+
+export type IsOn = (plugin: string, place: Place) => boolean;
+
 /** The loaded menus and applications. */
 export class Registry<Ctx> {
   readonly #menus = new Map<string, Registered<Ctx>>();
   readonly #applications = new Map<string, Application>();
+  readonly #isOn: IsOn;
+
+  constructor(isOn: IsOn) {
+    this.#isOn = isOn;
+  }
 
   add(menu: Registered<Ctx>): Cancel {
     if (this.#menus.has(menu.id)) throw new Error(`The menu "${menu.id}" is declared twice.`);
@@ -54,15 +67,13 @@ export class Registry<Ctx> {
     return menu;
   }
 
-  mainOf(account: AccountId): Application | undefined {
-    return [...this.#applications.values()].find((application) => isMain(application, account));
+  mainOf(place: Place): Application | undefined {
+    return this.#onIn(place).find((application) => isMain(application, place.account));
   }
 
-  offeredBy(account: AccountId): Application[] {
-    const main = this.mainOf(account);
-    return main
-      ? [main]
-      : [...this.#applications.values()].filter(({ accounts }) => accounts?.includes(account) ?? true);
+  offeredBy(place: Place): Application[] {
+    const main = this.mainOf(place);
+    return main ? [main] : this.#onIn(place).filter(({ accounts }) => accounts?.includes(place.account) ?? true);
   }
 
   /** A menu as it is when just opened. */
@@ -70,6 +81,10 @@ export class Registry<Ctx> {
     const menu = this.get(handle?.id);
     const [step = ""] = menu.steps.keys();
     return { menu: menu.id, step, page: 0, trail: [], state: demandFit(menu, "state", start) };
+  }
+
+  #onIn(place: Place): Application[] {
+    return [...this.#applications.values()].filter(({ plugin }) => this.#isOn(plugin, place));
   }
 }
 

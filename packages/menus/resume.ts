@@ -1,6 +1,5 @@
-import type { AccountId } from "#chat";
 import { MAIN_MENU, RUNTIME } from "./built-in.ts";
-import type { Registry } from "./registry.ts";
+import type { Place, Registry } from "./registry.ts";
 import type { Frame } from "./session.ts";
 import { Stack } from "./stack.ts";
 
@@ -11,9 +10,9 @@ import { Stack } from "./stack.ts";
 export function resume<Ctx>(
   stored: readonly Frame[],
   registry: Registry<Ctx>,
-  account: AccountId,
+  where: Place,
 ): { stack: Stack; intact: boolean } {
-  const offered = new Set([RUNTIME, ...registry.offeredBy(account).map(({ plugin }) => plugin)]);
+  const offered = new Set([RUNTIME, ...registry.offeredBy(where).map(({ plugin }) => plugin)]);
   const kept: Frame[] = [];
   let intact = stored[0]?.menu === MAIN_MENU.id;
   for (const frame of stored) {
@@ -26,7 +25,7 @@ export function resume<Ctx>(
   }
 
   const [main = registry.frameOf(MAIN_MENU), ...above] = kept;
-  const root = registry.mainOf(account)?.root;
+  const root = registry.mainOf(where)?.root;
   if (!root) return { stack: new Stack([main, ...above], 1), intact };
   if (above[0]?.menu === root.id) return { stack: new Stack([main, ...above], 2), intact };
   return { stack: new Stack([main, registry.frameOf(root)], 2), intact: false };

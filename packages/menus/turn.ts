@@ -32,7 +32,7 @@ export class Turn<Ctx extends Context> {
   #drawings = 0;
 
   constructor(around: Surroundings<Ctx>, visit: Visit<Ctx>, stored: readonly Frame[]) {
-    const { stack, intact } = resume(stored, around.registry, visit.message.account);
+    const { stack, intact } = resume(stored, around.registry, visit.message);
     this.#around = around;
     this.#visit = visit;
     this.#stack = stack;

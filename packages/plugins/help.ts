@@ -10,8 +10,7 @@ export const help = definePlugin({
     const args = { topic: z.string().normalize("NFKC").optional() };
     plugin.command("help", { aliases: ["帮助"], args, description: "help-description" }, async (ctx) => {
       const topic = ctx.args.topic?.toLowerCase() ?? "1";
-      const t = await ctx.translator();
-      const entries = plugin.help(t);
+      const [t, entries] = await Promise.all([ctx.translator(), ctx.help()]);
       const lines = (shown: typeof entries) =>
         shown.map(({ usage, description }) => (description ? `${usage} — ${description}` : usage));
 

@@ -3,6 +3,7 @@ import type { Config } from "#config";
 import type { PluginDefinition } from "#host";
 
 export { z } from "zod";
+export type { AccessRule } from "#access";
 export type { AccountId, ActionError, ChatId, Content, Message, Notice, Request, Segment, UserId } from "#chat";
 export type { CoordinationError } from "#coordination";
 export { arg } from "#dispatch";
@@ -13,6 +14,7 @@ export type {
   MessageContext,
   NamedBuffer,
   PastMessage,
+  Permission,
   Plugin,
   PluginDefinition,
   ReadonlyBuffer,

@@ -26,6 +26,12 @@ export function latestRows(db: Queryable, { plugin, name, scope }: RowKey, limit
     .limit(limit);
 }
 
+/** Every write takes a new version from one rising sequence, so it changes the sum or the count. */
+export async function digestOfRows(db: Queryable, key: RowKey): Promise<string> {
+  const [row] = await selectDigest(db).execute(key);
+  return row?.digest ?? "";
+}
+
 /** Reads the row, and keeps other writers from it until the transaction ends. */
 export async function lockRow(transaction: Queryable, key: RowKey): Promise<Row> {
   const [row] = await selectForUpdate(transaction).execute(key);
@@ -65,6 +71,14 @@ const select = prepared((db) => db.select(wholeRow).from(state).where(atKey).pre
 
 const selectForUpdate = prepared((db) =>
   db.select(wholeRow).from(state).where(atKey).for("update").prepare("oxherd_state_lock"),
+);
+
+const selectDigest = prepared((db) =>
+  db
+    .select({ digest: sql<string>`concat(count(*), ' ', sum(${state.version}))` })
+    .from(state)
+    .where(and(eq(state.plugin, given.plugin), eq(state.name, given.name)))
+    .prepare("oxherd_state_digest"),
 );
 
 const insert = prepared((db) =>

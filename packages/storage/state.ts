@@ -4,7 +4,7 @@ import { decodeName, decodeValue, encodeName, encodeValue } from "./encoding.ts"
 import { StorageError, withoutQuery } from "./errors.ts";
 import { Rounds } from "./rounds.ts";
 import type { Queryable } from "./schema.ts";
-import { latestRows, lockRow, type Row, type RowKey, readRow, writeRow } from "./state-rows.ts";
+import { digestOfRows, latestRows, lockRow, type Row, type RowKey, readRow, writeRow } from "./state-rows.ts";
 
 export interface StateKey {
   readonly plugin: string;
@@ -71,10 +71,15 @@ export class StateStore {
     return update.value;
   }
 
-  /** The values whose scope starts with the key's, the last written first. It reads all of that state: keep it for a start. */
+  /** The values whose scope starts with the key's, the last written first. It reads all of that state: keep it rare. */
   async latest(key: StateKey, limit: number): Promise<{ scope: string; value: unknown }[]> {
     const rows = await latestRows(this.#db, rowKeyOf(key), limit);
     return rows.map(({ scope, json }) => ({ scope: decodeName(scope), value: decodeValue(json) }));
+  }
+
+  /** A text that changes when a value of the key's state does, in any scope. */
+  digest(key: StateKey): Promise<string> {
+    return digestOfRows(this.#db, rowKeyOf(key));
   }
 
   async #join<Item, Result>(rounds: Rounds<RowKey, Item, Result>, key: StateKey, item: Item): Promise<Result> {

@@ -9,6 +9,7 @@ oxherd-expected-boolean = Нужно «да» или «нет»
 oxherd-expected-user = Нужно упоминание или номер пользователя
 oxherd-needs-admin = Для этого мне нужны права администратора в этой группе.
 oxherd-needs-group = Это работает только в группе.
+oxherd-not-permitted = У вас нет на это прав.
 
 ## Jobs
 

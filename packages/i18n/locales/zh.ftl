@@ -9,6 +9,7 @@ oxherd-expected-boolean = 请填“是”或“否”
 oxherd-expected-user = 请 @ 某人或填写账号
 oxherd-needs-admin = 我需要成为本群管理员才能执行此操作。
 oxherd-needs-group = 此功能只能在群里使用。
+oxherd-not-permitted = 你没有权限执行此操作。
 
 ## Jobs
 

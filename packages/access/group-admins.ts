@@ -1,0 +1,45 @@
+import { LRUCache } from "lru-cache";
+import { type ChatEvent, isGroup, platformOf, type Role, withoutTopic } from "#chat";
+import type { Clock } from "#time";
+
+const REMEMBERED_MS = 10_000;
+
+export type AskRole = (event: ChatEvent) => Promise<Role>;
+
+/** Whether the person of an event is an admin of its group. */
+export class GroupAdmins {
+  readonly #ask: AskRole;
+  readonly #answers: LRUCache<string, Promise<boolean>>;
+
+  constructor(ask: AskRole, clock: Clock) {
+    this.#ask = ask;
+    // To the cache, an entry that was made at 0 never expires.
+    const perf = { now: () => clock.now() + 1 };
+    this.#answers = new LRUCache({ max: 1000, ttl: REMEMBERED_MS, ttlResolution: 0, perf });
+  }
+
+  /** Undefined when the event does not tell: a notice, a request, or nearly any message on Telegram. */
+  tells(event: ChatEvent): boolean | undefined {
+    if (!isGroup(event.chat)) return false;
+    if (event.kind !== "message") return undefined;
+    if (event.role === "admin" || event.role === "owner") return true;
+    return platformOf(event.chat) === "tg" ? undefined : false;
+  }
+
+  /** Someone whom the platform cannot vouch for is no admin. */
+  ask(event: ChatEvent): Promise<boolean> {
+    const key = `${withoutTopic(event.chat)} ${event.user}`;
+    let answer = this.#answers.get(key);
+    if (!answer) {
+      answer = this.#ask(event).then(
+        (role) => role === "admin" || role === "owner",
+        () => {
+          this.#answers.delete(key);
+          return false;
+        },
+      );
+      this.#answers.set(key, answer);
+    }
+    return answer;
+  }
+}
