@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { isAsyncFunction, isRegExp } from "node:util/types";
 import type { Notice, Request } from "#chat";
-import { inputOf, takesRest } from "./argument-schemas.ts";
+import { type ArgumentSchemas, inputOf, takesRest } from "./argument-schemas.ts";
 import type { CommandRule, Matcher, Rule } from "./matcher.ts";
 
 // Records, so that the compiler notices a missing type.
@@ -88,11 +88,14 @@ function checkTexts(kind: "exact" | "prefix" | "suffix" | "keyword", texts: read
   }
 }
 
-function checkCommand({ name, aliases = [], args = {} }: CommandRule): void {
+const isCompound = (schema: ArgumentSchemas[string]) =>
+  ["array", "object", "tuple"].includes(inputOf(schema)._zod.def.type);
+
+function checkCommand({ name, aliases = [], args = {}, options = {} }: CommandRule): void {
   checkList("A command's aliases", aliases);
   checkList("A command's names", [name]);
   for (const word of [name, ...aliases]) {
-    demand(!/\s/.test(word), `The command name "${word}" has a space. Make it one word, and the rest an argument.`);
+    demand(/^\S+( \S+)*$/.test(word), `The command name "${word}" must be words with one space between them.`);
     demand(!/^[/／]/.test(word), `Name the command "${word}" without its slash: the prefix is a setting.`);
   }
   demand(!("_zod" in args), `The args of "${name}" must be a plain object of schemas, such as { sides: z.number() }.`);
@@ -100,10 +103,17 @@ function checkCommand({ name, aliases = [], args = {} }: CommandRule): void {
     const what = `The argument "${key}" of "${name}"`;
     demand(schema?._zod, `${what} must be a zod schema, such as z.string().`);
     const { type } = inputOf(schema)._zod.def;
-    demand(
-      !["array", "object", "tuple"].includes(type),
-      `${what} is one word, so z.${type}() cannot read it. Use arg.rest().`,
-    );
+    demand(!isCompound(schema), `${what} is one word, so z.${type}() cannot read it. Use arg.rest().`);
     demand(!takesRest(schema) || position === all.length - 1, `${what} takes the rest of the text, so put it last.`);
   });
+  demand(
+    !("_zod" in options),
+    `The options of "${name}" must be a plain object of schemas, such as { loud: z.boolean() }.`,
+  );
+  for (const [key, schema] of Object.entries(options)) {
+    const what = `The option "${key}" of "${name}"`;
+    demand(/^\p{L}[\p{L}\p{N}_-]*$/u.test(key), `${what} must be named with letters and digits, a letter first.`);
+    demand(schema?._zod, `${what} must be a zod schema, such as z.boolean().`);
+    demand(!takesRest(schema) && !isCompound(schema), `${what} takes one word or quoted phrase. Use z.string().`);
+  }
 }

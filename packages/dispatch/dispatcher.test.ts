@@ -176,7 +176,7 @@ test.each([
   [{ kind: "glob" }, {}, /no kind of rule/],
   [command(""), {}, /non-empty/],
   [command("/roll"), {}, /without its slash/],
-  [command("a", {}, ["b c"]), {}, /has a space/],
+  [command("a", {}, ["b  c"]), {}, /one space/],
   [command("a", z.object({})), {}, /plain object/],
   [command("a", { n: Number }), {}, /"n" of "a" must be a zod schema/],
   [command("a", { n: z.array(z.string()) }), {}, /one word/],

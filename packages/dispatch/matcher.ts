@@ -3,9 +3,11 @@ import type { ArgumentSchemas } from "./argument-schemas.ts";
 
 export interface CommandRule {
   readonly kind: "command";
+  /** A subcommand's has several words. */
   readonly name: string;
   readonly aliases?: readonly string[];
   readonly args?: ArgumentSchemas;
+  readonly options?: ArgumentSchemas;
 }
 
 export interface PredicateRule {

@@ -24,7 +24,7 @@ export function routesOf({ matcher, command }: Entry<Matcher>, settings: Dispatc
     return contains && { contains };
   }
   if (!settings.routeIndexEnabled) return undefined;
-  if (command) return { starts: command.spellings };
+  if (command) return { starts: command.openings };
   switch (rule.kind) {
     case "exact":
       return { equals: rule.texts };

@@ -6,6 +6,10 @@ const CLOSING_QUOTES = new Map(
 );
 const APOSTROPHES = "'’";
 
+// Phones turn two hyphens into a dash, and Chinese keyboards type them wide.
+const OPTION = /(?:[-－]{1,2}|[—–]{1,2})(\p{L}[\p{L}\p{N}_-]*)(?:([=＝])|(?=\s|$))/uy;
+const END_OF_OPTIONS = /--(?=\s|$)/y;
+
 /** A segment other than text, at its offset in the message's text. It ends a word. */
 interface Break {
   readonly at: number;
@@ -14,12 +18,19 @@ interface Break {
 
 export type Word = string | { readonly mentioned: UserId };
 
+interface TypedOption {
+  readonly name: string;
+  /** Whether an equals sign follows it. */
+  readonly hasValue: boolean;
+}
+
 /** Reads what follows a command's name, a word or mention at a time. */
 export class Words {
   readonly #text: string;
   /** The nearest is last. */
   readonly #breaks: Break[] = [];
   #at: number;
+  #optionsEnded = false;
 
   constructor({ text, segments }: Message, from: number) {
     this.#text = text;
@@ -34,14 +45,25 @@ export class Words {
 
   /** The next word, without its quotes, or the next mention of anybody but `ignored`. */
   next(ignored?: UserId): Word | undefined {
-    for (;;) {
-      const limit = this.#breaks.at(-1)?.at ?? this.#text.length;
-      while (this.#at < limit && isSpace(this.#text, this.#at)) this.#at++;
-      if (this.#at < limit) return this.#quoted(limit) ?? this.#bare(limit);
-      const passed = this.#breaks.pop();
-      if (!passed) return undefined;
-      if (passed.mentioned && passed.mentioned !== ignored) return { mentioned: passed.mentioned };
-    }
+    const limit = this.#advance(ignored);
+    if (this.#at < limit) return this.#quoted(limit) ?? this.#bare(limit);
+    const mentioned = this.#breaks.pop()?.mentioned;
+    return mentioned && { mentioned };
+  }
+
+  /** Reads an option's name, if one comes next. After `--`, none does. */
+  option(ignored?: UserId): TypedOption | undefined {
+    if (this.#optionsEnded) return undefined;
+    const limit = this.#advance(ignored);
+    const read = (pattern: RegExp) => {
+      pattern.lastIndex = this.#at;
+      const match = pattern.exec(this.#text.slice(0, limit));
+      if (match) this.#at = pattern.lastIndex;
+      return match;
+    };
+    this.#optionsEnded = read(END_OF_OPTIONS) !== null;
+    const [, name, equals] = read(OPTION) ?? [];
+    return name === undefined ? undefined : { name, hasValue: equals !== undefined };
   }
 
   /** All the text that is left, if any. */
@@ -50,6 +72,17 @@ export class Words {
     this.#at = this.#text.length;
     this.#breaks.length = 0;
     return rest || undefined;
+  }
+
+  /** Moves to the next word or mention, and gives the offset at which its run of text ends. */
+  #advance(ignored: UserId | undefined): number {
+    for (;;) {
+      const next = this.#breaks.at(-1);
+      const limit = next?.at ?? this.#text.length;
+      while (this.#at < limit && isSpace(this.#text, this.#at)) this.#at++;
+      if (this.#at < limit || !next || (next.mentioned && next.mentioned !== ignored)) return limit;
+      this.#breaks.pop();
+    }
   }
 
   /** A quote that is never closed is ordinary text, as in "'tis". */

@@ -174,9 +174,11 @@ export interface MatcherOptions {
   readonly whenBusy?: WhenBusy;
 }
 
-export interface CommandOptions<Args extends ArgumentSchemas> extends MatcherOptions {
+export interface CommandOptions<Args extends ArgumentSchemas, Options extends ArgumentSchemas> extends MatcherOptions {
   readonly aliases?: readonly string[];
   readonly args?: Args;
+  /** Typed by name, as `--count 3`. A boolean is a flag. */
+  readonly options?: Options;
 }
 
 export interface PredicateOptions extends MatcherOptions {
@@ -219,9 +221,16 @@ export interface PluginFiles {
 export interface Plugin extends Actor, MenuPublisher, JobPublisher, SkillPublisher {
   readonly name: string;
 
-  command<const Args extends ArgumentSchemas = Record<never, never>>(
+  /** A name of several words, such as `"todo add"`, is a subcommand. */
+  command<
+    const Args extends ArgumentSchemas = Record<never, never>,
+    const Options extends ArgumentSchemas = Record<never, never>,
+  >(
     name: string,
-    ...registration: Registration<CommandOptions<Args>, MessageContext & { readonly args: ArgumentsOf<Args> }>
+    ...registration: Registration<
+      CommandOptions<Args, Options>,
+      MessageContext & { readonly args: ArgumentsOf<Args>; readonly options: ArgumentsOf<Options> }
+    >
   ): Undo;
   exact(texts: OneOrMany<string>, ...registration: Registration<MatcherOptions, MessageContext>): Undo;
   prefix(texts: OneOrMany<string>, ...registration: Registration<MatcherOptions, MessageContext>): Undo;

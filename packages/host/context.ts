@@ -287,6 +287,7 @@ export class MatchContext extends LaneContext implements EventContext {
   readonly #selected: Planned;
   #permit: Promise<void> | undefined;
   args: unknown;
+  options: unknown;
   /** The contexts in which it has run other plugins' menus. */
   guests: Map<Owner, MatchContext> | undefined;
 

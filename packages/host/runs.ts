@@ -96,6 +96,7 @@ export class MatcherRun implements Task {
         return this.#explain(ctx, matcher.usage ?? usageOf(matcher.rule, matcher.owner.services.settings));
       }
       ctx.args = parsed.args;
+      ctx.options = parsed.options;
     }
     return matcher.cooldownMs === undefined
       ? this.#start(ctx)

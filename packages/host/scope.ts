@@ -134,8 +134,9 @@ export class PluginScope extends PluginActor implements Plugin {
   }
 
   command(name: string, ...registration: Registration): Undo {
-    const [{ aliases = [], args, ...options }, handler] = split<Partial<Rule & { kind: "command" }>>(registration);
-    return this.#match({ kind: "command", name, aliases, args }, [options, handler]);
+    const [{ aliases = [], args, options, ...others }, handler] =
+      split<Partial<Rule & { kind: "command" }>>(registration);
+    return this.#match({ kind: "command", name, aliases, args, options }, [others, handler]);
   }
 
   exact(texts: OneOrMany<string>, ...registration: Registration): Undo {

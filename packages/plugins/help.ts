@@ -1,4 +1,4 @@
-import { definePlugin, z } from "#sdk";
+import { arg, definePlugin } from "#sdk";
 import { locales } from "./locales.ts";
 
 const PAGE_SIZE = 20;
@@ -7,7 +7,7 @@ export const help = definePlugin({
   name: "help",
   locales,
   setup(plugin) {
-    const args = { topic: z.string().normalize("NFKC").optional() };
+    const args = { topic: arg.rest().normalize("NFKC").optional() };
     plugin.command("help", { aliases: ["帮助"], args, description: "help-description" }, async (ctx) => {
       const topic = ctx.args.topic?.toLowerCase() ?? "1";
       const [t, entries] = await Promise.all([ctx.translator(), ctx.help()]);
@@ -15,8 +15,10 @@ export const help = definePlugin({
         shown.map(({ usage, description }) => (description ? `${usage} — ${description}` : usage));
 
       if (!/^\d+$/.test(topic)) {
-        const word = topic.replace(/^\p{P}/u, "");
-        const found = entries.filter((entry) => [entry.plugin, ...entry.names].some((n) => n.toLowerCase() === word));
+        const word = topic.replace(/^\p{P}/u, "").replace(/\s+/g, " ");
+        // A command's name finds its subcommands too.
+        const fits = (name: string) => `${name.toLowerCase()} `.startsWith(`${word} `);
+        const found = entries.filter((entry) => [entry.plugin, ...entry.names].some(fits));
         return ctx.reply(lines(found.slice(0, PAGE_SIZE)).join("\n") || t("help-unknown"));
       }
       const pages = Math.ceil(entries.length / PAGE_SIZE);

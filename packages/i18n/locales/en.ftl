@@ -4,6 +4,7 @@ oxherd-usage = Usage: { $usage }
 oxherd-argument-problem = { $name }: { $problem }
 oxherd-argument-missing = Missing
 oxherd-argument-extra = Too many arguments
+oxherd-option-unknown = There is no option { $name }
 oxherd-expected-text = Expected text, not a mention
 oxherd-expected-boolean = Expected yes or no
 oxherd-expected-user = Expected a mention or a user number

@@ -4,6 +4,7 @@ oxherd-usage = Использование: { $usage }
 oxherd-argument-problem = { $name }: { $problem }
 oxherd-argument-missing = Не указано
 oxherd-argument-extra = Слишком много аргументов
+oxherd-option-unknown = Нет параметра { $name }
 oxherd-expected-text = Нужен текст, а не упоминание
 oxherd-expected-boolean = Нужно «да» или «нет»
 oxherd-expected-user = Нужно упоминание или номер пользователя

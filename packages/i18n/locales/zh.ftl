@@ -4,6 +4,7 @@ oxherd-usage = 用法：{ $usage }
 oxherd-argument-problem = { $name }：{ $problem }
 oxherd-argument-missing = 缺少此参数
 oxherd-argument-extra = 参数过多
+oxherd-option-unknown = 没有 { $name } 这个选项
 oxherd-expected-text = 此处应为文字，而不是 @ 某人
 oxherd-expected-boolean = 请填“是”或“否”
 oxherd-expected-user = 请 @ 某人或填写账号
