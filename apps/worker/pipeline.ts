@@ -151,7 +151,7 @@ export function wirePipeline(
     decisions,
     telegram,
     host,
-    sandbox: openSandbox({ accounts, host, onEvent: (copy, at) => gate.hear(copy, at) }, instruments),
+    sandbox: openSandbox({ accounts, host, onEvent: hear }, instruments),
     /** For when every plugin has loaded, or an update would find no handler and count as done. */
     startStages(preferred?: (bot: AccountId) => boolean): void {
       stages = startStages(settings.telegramStages, { telegram, host, resumed: door.over }, preferred);
