@@ -26,7 +26,7 @@ export function Overview({ fleet: { total, accounts, workers, pool }, alerts }: 
       <Alerts alerts={alerts} />
       {accounts.known === 0 && (
         <p class="notice">
-          {t.noAccounts[0]}. <a href="#/sandbox">{t.trySandbox}</a>
+          {t.noAccounts[0]} · <a href="#/sandbox">{t.trySandbox}</a>
         </p>
       )}
       <dl class="tiles">

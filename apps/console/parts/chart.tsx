@@ -41,7 +41,14 @@ export function Chart({ title, points, lines, format }: Props) {
         y: { range: (_, __, max) => [0, Math.max(1, max * 1.15)] },
       },
       axes: [
-        { ...axis, size: 24, space: 90, grid: { show: false }, values: (_, at) => at.map((s) => clock(s * 1000)) },
+        {
+          ...axis,
+          size: 24,
+          space: 80,
+          incrs: [15, 30, 60, 120, 180, 300],
+          grid: { show: false },
+          values: (_, at) => at.map((s) => clock(s * 1000)),
+        },
         {
           ...axis,
           size: (_, labels) => 14 + 7 * Math.max(3, ...(labels ?? []).map(({ length }) => length)),
