@@ -4,7 +4,7 @@ import { type Instruments, type Tally, throttle } from "#telemetry";
 import type { Clock } from "#time";
 
 /** An event that was received longer ago than this is no longer answered. */
-export const CLAIM_WITHIN_MS = 120_000;
+const CLAIM_WITHIN_MS = 120_000;
 /** Above the age at which a copy can still be claimed: 120 s late at its adapter, and then `CLAIM_WITHIN_MS`. */
 export const CLAIM_TTL_MS = 600_000;
 /** Just under the time for which the gate counts a notice's recurrences. */

@@ -3,7 +3,7 @@ import type { Instruments, Tally } from "#telemetry";
 import { type Cancel, type Clock, every } from "#time";
 import { BATCHES, type Batch, type Forward, RECEIPTS } from "./forwarding.ts";
 
-export const MAX_STANDBY_COPIES = 32_768;
+const MAX_STANDBY_COPIES = 32_768;
 const MAX_BATCH_COPIES = 256;
 /** A batch or its receipt can be lost while both ends stay up. */
 const RESEND_MS = 3000;
