@@ -277,6 +277,21 @@ export function fleetBehaviours(urls) {
       expect(await askers[1]("/echo quiet")).toBe("quiet");
     });
 
+    test("a question takes its answer once, whichever account or worker hears it", async () => {
+      const { bots, group, ask, chats, askers, quiet } = await privately();
+      expect(await askers[0]("/ask-name")).toBe("name?");
+      expect(await askers[1]("/echo meanwhile")).toBe("meanwhile");
+      chats[1].say("marco");
+      expect(await chats[0].texts(1)).toEqual(["hello marco"]);
+      expect(await askers[1]("marco")).toBe("marco polo");
+
+      expect((await ask("/ask-name")).text).toBe("name?");
+      expect((await ask("marco", "bob")).text).toBe("marco polo");
+      group.say("alice", "marco", { to: bots.toReversed() });
+      expect(await group.texts(1)).toEqual(["hello marco"]);
+      await quiet();
+    });
+
     test("a lock lets one handler in at a time", async () => {
       const { chats } = await privately();
       for (const chat of chats) for (let i = 0; i < 10; i++) chat.say("/step");

@@ -135,6 +135,11 @@ export interface EventContext<E extends ChatEvent = ChatEvent> extends TaskConte
   /** Resolves when the reply is queued. */
   reply(content: Content, options?: { readonly quote?: boolean }): Promise<Sent>;
   download(media: Media, options?: { readonly maxBytes?: number }): Promise<Uint8Array>;
+  /**
+   * Replies with a question, and waits for the person's next message in this chat that is not a command. Undefined if
+   * none comes within `timeout`, which is a minute by default.
+   */
+  prompt(question: Content, options?: { readonly timeout?: Duration }): Promise<Message | undefined>;
   /** Whether `user` has the permission in this chat. */
   may(permission: Permission): Promise<boolean>;
   /** What `user` can use in this chat, in their language. */

@@ -9,6 +9,7 @@ import {
   type Content,
   isPretend,
   type Media,
+  type Message,
   type Panel,
   type Segment,
   toSegments,
@@ -24,6 +25,7 @@ import { type Permission, permissions } from "./access.ts";
 import type { Actor, EventContext, Handler, HelpEntry, Locked, SendOptions, Sent, TaskContext } from "./api.ts";
 import { NamedBuffer, type ReadonlyBuffer } from "./buffer.ts";
 import { checkReach, servesSandbox } from "./confinement.ts";
+import type { Conversation } from "./conversation.ts";
 import { broadcast, cancel, enqueue } from "./job-orders.ts";
 import type { Audience } from "./languages.ts";
 import { checked } from "./matcher.ts";
@@ -221,17 +223,17 @@ export class PluginActor implements Actor {
 }
 
 export class LaneContext extends PluginActor implements TaskContext {
-  readonly #slot: Slot;
+  protected slot: Slot;
   readonly #lane: Lane;
 
   constructor(owner: Owner, slot: Slot, lane: Lane) {
     super(owner);
-    this.#slot = slot;
+    this.slot = slot;
     this.#lane = lane;
   }
 
   get signal(): AbortSignal {
-    return this.#slot.signal;
+    return this.slot.signal;
   }
 
   async calm(): Promise<void> {
@@ -254,13 +256,13 @@ export class LaneContext extends PluginActor implements TaskContext {
   }
 
   protected override aside<T>(waiting: Promise<T>): Promise<T> {
-    return this.#slot.pause(waiting);
+    return this.slot.pause(waiting);
   }
 
   // The storage lane's width is what limits database work. In other lanes a slow database must not take up slots.
   protected override stored<T>(waiting: Promise<T>): Promise<T> {
     // Nor do durable handlers' reads, which share one query however many there are.
-    return this.#lane === "storage" && !this.owner.work.flush ? waiting : this.#slot.pause(waiting);
+    return this.#lane === "storage" && !this.owner.work.flush ? waiting : this.slot.pause(waiting);
   }
 }
 
@@ -282,19 +284,19 @@ const passiveClaims = new WeakMap<Delivery<Policy>, Promise<boolean>>();
 
 /** The context of every matcher's handler. The public types narrow it to what each kind of rule provides. */
 export class MatchContext extends LaneContext implements EventContext {
-  readonly #slot: Slot;
   readonly #delivery: Delivery<Policy>;
   readonly #selected: Planned;
   #permit: Promise<void> | undefined;
   args: unknown;
   options: unknown;
+  /** Only a handler that is its event's one answer can ask questions. */
+  conversation: Conversation | undefined;
   /** The contexts in which it has run other plugins' menus. */
   guests: Map<Owner, MatchContext> | undefined;
 
   constructor(slot: Slot, delivery: Delivery<Policy>, selected: Planned, work?: UnitOfWork) {
     const { owner, lane } = selected.matcher;
     super(work ? { ...owner, work } : owner, slot, lane);
-    this.#slot = slot;
     this.#delivery = delivery;
     this.#selected = selected;
   }
@@ -338,7 +340,7 @@ export class MatchContext extends LaneContext implements EventContext {
   /** The same event, slot and unit of work, as another plugin's handler would have them. */
   actingFor(owner: Owner): MatchContext {
     const selected = { ...this.#selected, matcher: { ...this.#selected.matcher, owner } };
-    const guest = this.guests?.get(owner) ?? new MatchContext(this.#slot, this.#delivery, selected, this.owner.work);
+    const guest = this.guests?.get(owner) ?? new MatchContext(this.slot, this.#delivery, selected, this.owner.work);
     this.guests = (this.guests ?? new Map()).set(owner, guest);
     return guest;
   }
@@ -364,6 +366,16 @@ export class MatchContext extends LaneContext implements EventContext {
 
   download(media: Media, options?: { maxBytes?: number }): Promise<Uint8Array> {
     return this.act("download", { media, ...options });
+  }
+
+  async prompt(question: Content, options: object = {}): Promise<Message | undefined> {
+    if (this.conversation) return this.conversation.prompt(question, options);
+    throw new TypeError("A passive or fanout handler, a hook or a menu's step cannot ask a question.");
+  }
+
+  /** Goes on in another task of its lane. */
+  moveTo(slot: Slot): void {
+    this.slot = slot;
   }
 
   async may(permission: Permission): Promise<boolean> {

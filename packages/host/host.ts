@@ -19,6 +19,7 @@ import { checked, type Hosted, whenBusy } from "./matcher.ts";
 import { HostedMenus } from "./menus.ts";
 import type { Planned } from "./offer.ts";
 import { startProc } from "./proc.ts";
+import { Prompts } from "./prompts.ts";
 import { type PassedOver, RunRecord } from "./run-record.ts";
 import { MatcherRun } from "./runs.ts";
 import { type Hosting, PluginScope } from "./scope.ts";
@@ -87,6 +88,7 @@ export class Host implements Handlers<Plan> {
       instruments,
       work: immediateWork(services),
       sharing: new Sharing(services.coordination, instruments),
+      prompts: new Prompts(services.coordination, instruments),
       record: new RunRecord(instruments),
       sites: this.sites,
       activities: new Activities(services.coordination.claims, services.responders),
@@ -167,7 +169,9 @@ export class Host implements Handlers<Plan> {
   plan(event: ChatEvent): Plan {
     if (this.#hosting.access.isBlocked(event)) return BLOCKED;
     this.#passedOver = undefined;
-    const selected = this.#hosting.menus.plan(event, this.#dispatcher.select(event, isEligible, this.#passOver));
+    const { prompts, menus } = this.#hosting;
+    const matched = this.#dispatcher.select(event, isEligible, this.#passOver);
+    const selected = prompts.plan(event, matched) ?? menus.plan(event, matched);
     this.#hosting.services.overload.noteSelected(selected.length);
     let active = false;
     let fanout = false;

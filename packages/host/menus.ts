@@ -20,7 +20,7 @@ import type { MessageContext, WhenBusy } from "./api.ts";
 import type { MatchContext } from "./context.ts";
 import type { Languages } from "./languages.ts";
 import { type Hosted, hostMatcher } from "./matcher.ts";
-import { Offer, type Planned } from "./offer.ts";
+import { isMeantForItself, Offer, type Planned } from "./offer.ts";
 import type { Owner, Services } from "./services.ts";
 import { State } from "./state.ts";
 import type { UnitOfWork } from "./work.ts";
@@ -108,11 +108,11 @@ export class HostedMenus {
   plan(event: ChatEvent, selected: readonly Selected<Hosted>[]): readonly Planned[] {
     const input = this.#entrance?.input;
     if (!input || event.kind !== "message" || !this.#menus.mayWant(event)) return selected;
-    const offer = new Offer();
+    const offer = new Offer("menu_took_it");
     const own = { matcher: input, rest: event.text, settles: offer };
     if (event.pressed !== undefined) return [own];
-    if (selected.some(({ matcher }) => comesBeforeMenus(matcher))) return selected;
-    return [own, ...selected.map((one) => (one.matcher.part === "active" ? { ...one, unless: offer } : one))];
+    if (selected.some(({ matcher }) => isMeantForItself(matcher))) return selected;
+    return [own, ...offer.before(selected)];
   }
 
   /** For durable input, whose verdict must hold through every rerun and so is taken before any handler starts. */
@@ -183,9 +183,4 @@ export class HostedMenus {
     if (!owner) throw new Error(`The plugin "${plugin}" has been unloaded.`);
     return owner;
   }
-}
-
-/** A fanout handler runs on other accounts too, where nobody would give it the verdict. */
-function comesBeforeMenus({ rule, part }: Hosted): boolean {
-  return rule.kind === "command" || (part === "fanout" && rule.kind !== "passive");
 }

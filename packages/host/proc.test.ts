@@ -23,6 +23,24 @@ function latch() {
   return { open, opened };
 }
 
+test("a question commits what came before it, and lets its answer in; one whose try failed takes none", async () => {
+  let count;
+  let tries = 0;
+  const at = await start((plugin) => {
+    count = counter(plugin);
+    plugin.command("go", async (ctx) => {
+      await ctx.update(count, plusOne);
+      if (tries++ === 0) await plugin.update(count, () => 10, { chat: PRIVATE });
+      const answer = await ctx.prompt("which?");
+      await ctx.reply(`${answer?.text} ${await ctx.update(count, plusOne)}`);
+    });
+    plugin.keyword("tea", (ctx) => ctx.reply("overheard"));
+  });
+  await at.hear("/go", "tea");
+  await expect.poll(() => at.sent).toEqual([`${A} which?`, `${A} tea 12`]);
+  expect(tries).toBe(2);
+});
+
 describe("a handler's effects", () => {
   test("are held back until it ends, to either platform", async () => {
     const [ran, end] = [latch(), latch()];

@@ -5,6 +5,7 @@ import type { Lane, Outcome, Slot, Task } from "#lanes";
 import type { Activities } from "./activity.ts";
 import { runPluginCode } from "./confinement.ts";
 import { MatchContext } from "./context.ts";
+import { Conversation } from "./conversation.ts";
 import { cooldownName } from "./cooldowns.ts";
 import type { Planned } from "./offer.ts";
 import type { Stopwatch } from "./plugin-meter.ts";
@@ -64,7 +65,7 @@ export class MatcherRun implements Task {
     const { unless } = this.#selected;
     if (!unless) return this.#check(slot);
     return slot.pause(unless.taken).then((taken) => {
-      if (taken) this.#record.note(this.#delivery, this.#selected.matcher, "skipped", "menu_took_it");
+      if (taken) this.#record.note(this.#delivery, this.#selected.matcher, "skipped", unless.reason);
       return taken || slot.signal.aborted || this.#check(slot);
     });
   }
@@ -105,17 +106,24 @@ export class MatcherRun implements Task {
 
   end(outcome: Outcome): void {
     this.#selected.settles?.settle(false);
+    this.#selected.answers?.settle(false);
     this.#stopwatch?.stop();
     this.#record.noteEnd(this.#delivery, this.#selected.matcher, outcome, this.durable);
     this.#attendant?.onEnd(outcome);
+    this.endLeg(outcome);
+  }
+
+  /** Also for what the handler does after each answer to a question. */
+  endLeg(outcome: Outcome): void {
     if (outcome.type === "done") return;
     const { owner, name } = this.#selected.matcher;
     this.#record.ended(owner, name, outcome, this.durable);
     this.abandon();
   }
 
-  /** Closes the activity that it opened, if any. */
+  /** Closes the activity that it opened and the question that it asked, if any. */
   abandon(): void {
+    this.#ctx?.conversation?.abandon();
     const { owner } = this.#selected.matcher;
     for (const ctx of this.#ctx ? [this.#ctx, ...(this.#ctx.guests?.values() ?? [])] : []) {
       this.#activities.abandon(ctx).catch((err) => owner.log.warn({ err }, "An activity stays open"));
@@ -126,9 +134,11 @@ export class MatcherRun implements Task {
     const { matcher } = this.#selected;
     const stopwatch = this.#record.started(this.#delivery, matcher);
     this.#stopwatch = stopwatch;
-    return runPluginCode(isPretend(ctx.chat), () =>
+    if (matcher.part === "active") ctx.conversation = new Conversation(matcher.owner, ctx, this);
+    const handling = runPluginCode(isPretend(ctx.chat), () =>
       stopwatch ? stopwatch.run(matcher.handler, ctx) : matcher.handler(ctx),
     );
+    return ctx.conversation ? ctx.conversation.follow(handling) : handling;
   }
 
   #skip(reason: string): void {

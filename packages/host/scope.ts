@@ -23,6 +23,7 @@ import { checked, duration, type Hosted, hostMatcher, lifetime } from "./matcher
 import type { HostedMenus, MenuPublisher } from "./menus.ts";
 import { configOf } from "./plugin-config.ts";
 import { PluginMeter, type Stopwatch } from "./plugin-meter.ts";
+import type { Prompts } from "./prompts.ts";
 import type { RunRecord } from "./run-record.ts";
 import type { Owner, Services } from "./services.ts";
 import type { Sharing } from "./sharing.ts";
@@ -37,6 +38,7 @@ export interface Hosting {
   readonly instruments: TracedInstruments;
   readonly work: UnitOfWork;
   readonly sharing: Sharing;
+  readonly prompts: Prompts;
   readonly skills: Skills;
   readonly jobs: Jobs;
   readonly languages: Languages;
@@ -102,6 +104,7 @@ export class PluginScope extends PluginActor implements Plugin {
       skills,
       prefetch,
       record: hosting.record,
+      prompts: hosting.prompts,
       meter: new PluginMeter(name, instruments.metrics, instruments.clock),
       clock: instruments.clock,
       log: instruments.log.child({ plugin: name }),
@@ -111,6 +114,7 @@ export class PluginScope extends PluginActor implements Plugin {
     this.access = hosting.accessRules;
     this.#hosting = hosting;
     this.#clock = instruments.clock;
+    this.#undos.add(hosting.prompts.enrol(this.owner));
     const publisher = publisherFor(name, skills, () => this.#settingUp);
     this.skill = hosting.sites.noting(name, publisher.skill);
     this.useSkill = publisher.useSkill;

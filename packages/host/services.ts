@@ -17,6 +17,7 @@ import type { Handler, HelpEntry, TaskContext, WhenBusy } from "./api.ts";
 import type { Languages } from "./languages.ts";
 import type { Hosted } from "./matcher.ts";
 import type { PluginMeter } from "./plugin-meter.ts";
+import type { Prompts } from "./prompts.ts";
 import type { RunRecord } from "./run-record.ts";
 import type { Sharing } from "./sharing.ts";
 import type { Outbox, UnitOfWork } from "./work.ts";
@@ -49,6 +50,7 @@ export interface Owner {
   readonly record: RunRecord;
   readonly meter: PluginMeter;
   readonly sharing: Sharing;
+  readonly prompts: Prompts;
   readonly languages: Languages;
   readonly skills: Skills;
   help(preferred?: readonly string[], shows?: (matcher: Hosted) => boolean): HelpEntry[];

@@ -13,6 +13,7 @@ const talk = definePlugin({
     plugin.command("who", (ctx) => ctx.reply(`${ctx.accounts(ctx.chat).length}`));
     plugin.command("once", { cooldown: "1h" }, (ctx) => ctx.reply("first"));
     plugin.command("add", { args: { a: z.number(), b: z.number() } }, (ctx) => ctx.reply(`${ctx.args.a + ctx.args.b}`));
+    plugin.command("ask-name", async (ctx) => ctx.reply(`hello ${(await ctx.prompt("name?"))?.text}`));
     plugin.keyword("marco", (ctx) => ctx.reply("marco polo"));
     plugin.addressed({ priority: -1 }, (ctx) => ctx.rest === "hello" && ctx.reply("you called?"));
     plugin.command("try", async (ctx) => {
