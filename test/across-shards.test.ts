@@ -1,5 +1,6 @@
 import { afterAll, beforeAll } from "vitest";
 import { resolveSettings } from "#config";
+import { stockPlugins } from "#plugins";
 import { systemClock } from "#time";
 import { startWorker } from "#worker";
 import { fleetBehaviours } from "./behaviours.fixture.ts";
@@ -8,6 +9,8 @@ import { startNats } from "./support/nats.ts";
 import { startPostgres } from "./support/postgres.ts";
 import { probes } from "./support/probes.ts";
 import { urlOf } from "./support/unified.ts";
+
+const admin = stockPlugins.all.find(({ name }) => name === "admin");
 
 let nats;
 let postgres;
@@ -19,7 +22,7 @@ beforeAll(async () => {
   workers = await Promise.all(
     ["a", "b", "c"].map((shard) =>
       startWorker(
-        { settings: resolveSettings({ ...shared, shard }, {}), plugins: probes },
+        { settings: resolveSettings({ ...shared, shard }, {}), plugins: [admin, ...probes] },
         testInstruments(systemClock),
       ),
     ),

@@ -292,6 +292,23 @@ export function fleetBehaviours(urls) {
       await quiet();
     });
 
+    test("what a group's admin turns off or blocks holds on every worker, in that group alone", async () => {
+      const { qq, group, ask, askers, quiet } = await privately();
+      expect((await ask("/plugin off memory")).text).toBe("You are not allowed to do that.");
+      expect((await ask("/plugin off memory", "owner")).text).toBe("memory: off");
+      group.say("bob", "hi");
+      expect((await ask(`/block ${qq.id("bob")}`, "owner")).text).toBe("Done.");
+      for (const one of askers) await expect.poll(() => one(`/ruled qq:group:${group.id}`)).toBe("2");
+      group.say("alice", "/count");
+      group.say("bob", "/echo blocked");
+      await quiet();
+      expect(await askers[0]("/count here")).toBe("1 here");
+
+      expect((await ask("/plugin reset memory", "owner")).text).toBe("memory: on");
+      for (const one of askers) await expect.poll(() => one(`/ruled qq:group:${group.id}`)).toBe("1");
+      expect((await ask("/count again")).text).toBe("1 again");
+    });
+
     test("a lock lets one handler in at a time", async () => {
       const { chats } = await privately();
       for (const chat of chats) for (let i = 0; i < 10; i++) chat.say("/step");

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { fleetBehaviours, gather } from "./behaviours.fixture.ts";
 import { probes } from "./support/probes.ts";
+import { oxherd } from "./support/process.ts";
 import { defaultPlugins } from "./support/stock.ts";
 import { sharedRuntime } from "./support/unified.ts";
 
@@ -48,4 +49,24 @@ test("the admin API counts the funnel, for those who have its token", async () =
   await ask("/ping");
   // The reply is a group message too, as the other accounts hear it.
   await expect.poll(async () => (await funnel()).map((n, i) => n - before[i])).toEqual([2, 1, 2, 1]);
+});
+
+test("the CLI turns a plugin off through the admin API, which refuses what could have no effect", async () => {
+  const { group, quiet } = await gather([runtime.url]);
+  const url = `http://127.0.0.1:${runtime.adminPort}`;
+  const token = readFileSync(join(runtime.dataDir, "admin-token"), "utf8");
+  const args = ["access", "off", "ping", "--chat", `${group.id}`, "--url", url, "--token", token];
+  const cli = oxherd(args, { cwd: runtime.dataDir, cleanUp: onTestFinished });
+  expect([await cli.exited, cli.output()]).toEqual([0, `ping is off in qq:group:${group.id}.`]);
+  group.say("alice", "/ping");
+  await quiet();
+
+  const headers = { authorization: `Bearer ${token}` };
+  const post = (action, rule) =>
+    fetch(`${url}/api/access/${action}`, { method: "POST", headers, body: JSON.stringify(rule) });
+  const rule = { type: "plugin", plugin: "ping", on: false, chat: `qq:group:${group.id}` };
+  expect((await (await fetch(`${url}/api/access`, { headers })).json()).rules).toContainEqual(rule);
+  const refused = await Promise.all([post("add", { ...rule, plugin: "pnig" }), post("add", { type: "block" })]);
+  expect(refused.map(({ status }) => status)).toEqual([404, 400]);
+  expect(await (await post("remove", rule)).json()).toEqual({ removed: true });
 });

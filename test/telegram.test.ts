@@ -176,3 +176,16 @@ test("tokens and proxies' passwords are secrets, also when they are refused", ()
     "telegramBots in the config file: its value is not allowed. It must be a list of { token, apiRoot, proxy }.",
   );
 });
+
+test("Telegram is asked who is a group's admin, and a question gets its answer", async () => {
+  const group = await groupOfBoth();
+  for (const [who, text, reply] of [
+    ["alice", "/plugin off roll", "You are not allowed to do that."],
+    ["owner", "/plugin off roll", "roll: off"],
+    ["alice", "/ask-name", "name?"],
+    ["alice", "marco", "hello marco"],
+  ]) {
+    group.say(who, text);
+    expect(await group.texts(1)).toEqual([reply]);
+  }
+});

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { Access, type AccessRule, type Enabled, type Place, permissionName, StoredRules } from "#access";
+import { Access, AccessError, type AccessRule, type Enabled, type Place, permissionName, StoredRules } from "#access";
 import type { ChatEvent, UserId } from "#chat";
 import type { Instruments } from "#telemetry";
+import { servesSandbox } from "./confinement.ts";
 import type { Hosted } from "./matcher.ts";
 import type { Services } from "./services.ts";
 
@@ -41,12 +42,19 @@ export function accessRules(access: Access, loaded: () => { name: string; enable
   const { rules } = access;
   return {
     list: () => rules.book.rules,
-    add: (rule) => rules.add(rule),
-    remove: (rule) => rules.remove(rule),
+    add: async (rule) => rules.add(confined(rule)),
+    remove: async (rule) => rules.remove(confined(rule)),
     plugins: (place) =>
       loaded().map((one) => ({ name: one.name, on: access.isOn(one, place), always: one.enabled === "always" })),
     isOwner: (user) => access.isOwner(user),
   };
+}
+
+function confined(rule: AccessRule): AccessRule {
+  const { chat, account, user } = Object(rule);
+  if (!servesSandbox() || [chat, account, user].some((id) => typeof id === "string" && id.startsWith("sandbox:")))
+    return rule;
+  throw new AccessError("rule_invalid", "The sandbox can change only the rules of its own chats, accounts and people.");
 }
 
 /** Why a matcher is left out of an event's plan, where it neither runs nor blocks. */

@@ -62,10 +62,21 @@ export async function hosting(setup, { perform, store = {}, coordinate = (local)
   let plugin;
   await host.load({ name: "test", setup: (scope) => setup((plugin = scope)) });
   let id = 0;
-  const say = (text, user = "qq:50") => {
+  const say = (text, user = "qq:50", fields = {}) => {
     const segments = [{ type: "text", text }];
     gate.hear(
-      { kind: "message", account: BOT, chat: GROUP, user, name: "Al", time: 1, id: `${++id}`, text, segments },
+      {
+        kind: "message",
+        account: BOT,
+        chat: GROUP,
+        user,
+        name: "Al",
+        time: 1,
+        id: `${++id}`,
+        text,
+        segments,
+        ...fields,
+      },
       0,
     );
     return instruments.clock.advance(0);

@@ -1,7 +1,11 @@
+import { admin } from "./admin.ts";
 import { ask } from "./ask.ts";
 import { help } from "./help.ts";
 import { language } from "./language.ts";
 import { ping } from "./ping.ts";
 import { roll } from "./roll.ts";
 
-export const stockPlugins = { all: [help, ping, roll, language, ask], defaults: ["help", "ping", "roll", "language"] };
+export const stockPlugins = {
+  all: [help, ping, roll, language, admin, ask],
+  defaults: ["help", "ping", "roll", "language", "admin"],
+};

@@ -100,6 +100,9 @@ const sharing = definePlugin({
         await ctx.reply(signal.reason.code);
       }),
     );
+    plugin.command("ruled", (ctx) =>
+      ctx.reply(`${plugin.access.list().filter(({ chat }) => chat === ctx.rest).length}`),
+    );
     plugin.command("enter", (ctx) =>
       answer(
         ctx,

@@ -18,3 +18,38 @@ roll-sides = A die has from 2 to 1000000 sides
 
 ask-description = Ask the language model
 ask-unavailable = I cannot answer just now. Please try again later.
+
+admin-plugin = Show which plugins are on here
+admin-plugin-on = Turn a plugin on
+admin-plugin-off = Turn a plugin off
+admin-plugin-reset = Forget that a plugin was turned on or off
+admin-plugin-how = To change one, add “on” or “off” and its name to the command.
+admin-block = Ignore someone
+admin-unblock = Stop ignoring someone
+admin-blocks = Show who is ignored
+admin-role = Show who has which role
+admin-role-grant = Give someone a role
+admin-role-revoke = Take a role away
+admin-broadcast = Send a text to every group
+admin-is-on = { $name }: on
+admin-is-off = { $name }: off
+admin-done = Done.
+admin-no-plugin = There is no such plugin.
+admin-always-on = { $name } is always on.
+admin-off-by-owner = An owner has turned { $name } off everywhere.
+admin-owners-only = Only the bot's owners can do that beyond this group.
+admin-one-place = Give only one of --everywhere, --chat and --account.
+admin-chat-format = Write a chat like qq:group:678
+admin-whom = Mention someone, or give their number.
+admin-not-blockable = You cannot block that person.
+admin-no-rule = There was nothing to undo.
+admin-rule-invalid = That cannot be set. Check the names and ids. A role is Latin letters, digits and dashes, and not “owner” or “admin”.
+admin-rules-full = There are too many rules. Remove some first.
+admin-not-stored = That may not have been saved. Please try again later.
+admin-list-empty = The list is empty.
+admin-list =
+    In all: { $count }
+    { $lines }
+admin-broadcast-confirm = This goes to every group of the fleet. Answer “yes” to send it.
+admin-broadcast-cancelled = Nothing was sent.
+admin-broadcast-started = The broadcast is queued. Groups: { $count }.

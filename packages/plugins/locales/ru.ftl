@@ -18,3 +18,38 @@ roll-sides = У кости может быть от 2 до 1000000 граней
 
 ask-description = Задать вопрос языковой модели
 ask-unavailable = Сейчас я не могу ответить. Попробуйте позже.
+
+admin-plugin = Показать, какие плагины здесь включены
+admin-plugin-on = Включить плагин
+admin-plugin-off = Выключить плагин
+admin-plugin-reset = Вернуть плагину состояние по умолчанию
+admin-plugin-how = Чтобы изменить, добавьте к команде «on» или «off» и имя плагина.
+admin-block = Игнорировать участника
+admin-unblock = Перестать игнорировать участника
+admin-blocks = Показать, кого бот игнорирует
+admin-role = Показать, у кого какие роли
+admin-role-grant = Выдать роль
+admin-role-revoke = Отозвать роль
+admin-broadcast = Разослать текст во все группы
+admin-is-on = { $name }: включён
+admin-is-off = { $name }: выключен
+admin-done = Готово.
+admin-no-plugin = Такого плагина нет.
+admin-always-on = { $name } всегда включён.
+admin-off-by-owner = Владелец бота выключил { $name } везде.
+admin-owners-only = За пределами этой группы это могут только владельцы бота.
+admin-one-place = Укажите только одно из --everywhere, --chat и --account.
+admin-chat-format = Чат записывается так: qq:group:678
+admin-whom = Упомяните участника или укажите его номер.
+admin-not-blockable = Вы не можете заблокировать этого человека.
+admin-no-rule = Отменять нечего.
+admin-rule-invalid = Так настроить нельзя. Проверьте имена и номера. Имя роли состоит из латинских букв, цифр и дефисов и не может быть «owner» или «admin».
+admin-rules-full = Правил слишком много. Сначала удалите часть.
+admin-not-stored = Возможно, изменение не сохранилось. Попробуйте позже.
+admin-list-empty = Список пуст.
+admin-list =
+    Всего: { $count }
+    { $lines }
+admin-broadcast-confirm = Это уйдёт во все группы. Ответьте «да», чтобы отправить.
+admin-broadcast-cancelled = Ничего не отправлено.
+admin-broadcast-started = Рассылка поставлена в очередь. Групп: { $count }.

@@ -18,3 +18,38 @@ roll-sides = 骰子的面数应在 2 到 1000000 之间
 
 ask-description = 向语言模型提问
 ask-unavailable = 我暂时无法回答，请稍后再试。
+
+admin-plugin = 查看各插件在这里是否开启
+admin-plugin-on = 开启插件
+admin-plugin-off = 关闭插件
+admin-plugin-reset = 恢复插件的默认开关状态
+admin-plugin-how = 如需更改，请在命令后加上“开启”或“关闭”以及插件名。
+admin-block = 不再理会某人
+admin-unblock = 恢复理会某人
+admin-blocks = 查看黑名单
+admin-role = 查看各角色的成员
+admin-role-grant = 授予某人角色
+admin-role-revoke = 撤销某人的角色
+admin-broadcast = 向所有群发送一条消息
+admin-is-on = { $name }：已开启
+admin-is-off = { $name }：已关闭
+admin-done = 已完成。
+admin-no-plugin = 没有这个插件。
+admin-always-on = { $name } 始终开启。
+admin-off-by-owner = 机器人的主人已全局关闭 { $name }。
+admin-owners-only = 只有机器人的主人才能在本群之外操作。
+admin-one-place = --everywhere、--chat 和 --account 只能选一个。
+admin-chat-format = 会话应写成 qq:group:678 这样的形式
+admin-whom = 请 @ 某人或填写账号。
+admin-not-blockable = 你不能拉黑这个人。
+admin-no-rule = 没有可撤销的设置。
+admin-rule-invalid = 无法这样设置，请检查名称和账号。角色名只能含英文字母、数字和连字符，且不能是“owner”或“admin”。
+admin-rules-full = 规则太多，请先删除一些。
+admin-not-stored = 设置可能未保存，请稍后再试。
+admin-list-empty = 列表为空。
+admin-list =
+    共 { $count } 条
+    { $lines }
+admin-broadcast-confirm = 这条消息将发往所有群。回复“是”即可发送。
+admin-broadcast-cancelled = 未发送任何内容。
+admin-broadcast-started = 已加入群发队列，共 { $count } 个群。
