@@ -26,6 +26,7 @@ import type { AccessRules, Permission } from "./access.ts";
 import type { Activity } from "./activity.ts";
 import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
 import type { PastMessage } from "./history.ts";
+import type { HandlerHook, SendHook } from "./hooks.ts";
 import type { JobOrders, JobPublisher } from "./job-api.ts";
 import type { Audience } from "./languages.ts";
 import type { MenuPublisher } from "./menus.ts";
@@ -260,6 +261,10 @@ export interface Plugin extends Actor, MenuPublisher, JobPublisher, SkillPublish
     ...registration: Registration<MatcherOptions, EventContext<Request>>
   ): Undo;
 
+  /** Runs before every plugin's handlers, passive ones apart. */
+  before(stage: "handler", hook: HandlerHook): Undo;
+  /** Runs before every plugin's messages are queued. */
+  before(stage: "send", hook: SendHook): Undo;
   on(event: "online" | "offline", handler: Handler<TaskContext & { readonly account: AccountId }>): Undo;
   /** Runs in each process, `every` so long after the last run ended, and waits out overload. */
   background(

@@ -155,7 +155,10 @@ export class PluginActor implements Actor {
     return undefined;
   }
 
-  protected async queue(request: Outgoing): Promise<Sent> {
+  protected async queue(given: Outgoing): Promise<Sent> {
+    const segments = this.owner.hooks.outgoing(this.owner.name, given.chat, given.segments);
+    if (!segments) return this.#withheld();
+    const request = segments === given.segments ? given : { ...given, segments };
     checkReach(this.#pretend, [request.chat, ...Object.values(request.from).flat()]);
     const permit = this.permit();
     if (permit) await permit;
@@ -206,6 +209,12 @@ export class PluginActor implements Actor {
 
   async #asker() {
     return { pretend: this.#pretend, origin: await this.origin() };
+  }
+
+  /** Not an error of the handler's, which on durable input would be run again. */
+  #withheld(): Sent {
+    this.owner.record.skipped("send_hook");
+    return { delivered: () => Promise.reject(new ActionError("refused", "A plugin's hook stopped this message.")) };
   }
 
   #bufferKey(key: string | undefined): string {

@@ -14,6 +14,7 @@ import type { HelpEntry, PluginDefinition } from "./api.ts";
 import { BusyChats, discards, isDeleted, isDiscardable } from "./busy.ts";
 import { explain } from "./explain.ts";
 import type { Explanation, Supposed } from "./explanation.ts";
+import { Hooks } from "./hooks.ts";
 import { Languages } from "./languages.ts";
 import { checked, type Hosted, whenBusy } from "./matcher.ts";
 import { HostedMenus } from "./menus.ts";
@@ -89,6 +90,7 @@ export class Host implements Handlers<Plan> {
       work: immediateWork(services),
       sharing: new Sharing(services.coordination, instruments),
       prompts: new Prompts(services.coordination, instruments),
+      hooks: new Hooks(),
       record: new RunRecord(instruments),
       sites: this.sites,
       activities: new Activities(services.coordination.claims, services.responders),

@@ -64,10 +64,16 @@ export async function broadcast(
       : [...accounts.groups().keys()].filter((chat) => isPretend(chat) === asker.pretend);
   const chats = [...new Set(to === "groups" ? groups() : checked(recipients, to, "a broadcast's chats"))];
   checkReach(asker.pretend, [account, ...chats]);
-  const segments = toSegments(content);
+  const segments = owner.hooks.outgoing(owner.name, undefined, toSegments(content));
+  if (!segments) {
+    owner.record.skipped("send_hook");
+    return 0;
+  }
   if (chats[0]) checkMessage({ chat: chats[0], segments });
   const order = { ...asker, key: key && broadcastKey(owner, keyIn(asker.pretend, key)), runAt: runAt(owner, when) };
-  await owner.work.stage((unit) => BROADCAST.enqueue(unit, { chats, segments, account, intervalMs: every }, order));
+  await owner.work.stage((unit) =>
+    BROADCAST.enqueue(unit, { chats, segments: [...segments], account, intervalMs: every }, order),
+  );
   return chats.length;
 }
 

@@ -99,6 +99,16 @@ export class MatcherRun implements Task {
       ctx.args = parsed.args;
       ctx.options = parsed.options;
     }
+    const { hooks } = matcher.owner;
+    if (!hooks.watch(matcher)) return this.#limit(ctx, slot);
+    return runPluginCode(isPretend(ctx.chat), () => hooks.allow(matcher, ctx)).then((allowed) => {
+      slot.signal.throwIfAborted();
+      return allowed ? this.#limit(ctx, slot) : this.#skip("handler_hook");
+    });
+  }
+
+  #limit(ctx: MatchContext, slot: Slot): unknown {
+    const { matcher } = this.#selected;
     return matcher.cooldownMs === undefined
       ? this.#start(ctx)
       : this.#startUnlessCooling(ctx, slot, matcher.cooldownMs);

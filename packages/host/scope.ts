@@ -16,6 +16,7 @@ import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
 import { runPluginCode, servesSandbox } from "./confinement.ts";
 import { AccountContext, LaneContext, type MatchContext, PluginActor } from "./context.ts";
 import type { PastMessage } from "./history.ts";
+import type { Hooks } from "./hooks.ts";
 import type { JobContext } from "./job-api.ts";
 import { hostJob } from "./jobs.ts";
 import type { Languages } from "./languages.ts";
@@ -39,6 +40,7 @@ export interface Hosting {
   readonly work: UnitOfWork;
   readonly sharing: Sharing;
   readonly prompts: Prompts;
+  readonly hooks: Hooks;
   readonly skills: Skills;
   readonly jobs: Jobs;
   readonly languages: Languages;
@@ -105,6 +107,7 @@ export class PluginScope extends PluginActor implements Plugin {
       prefetch,
       record: hosting.record,
       prompts: hosting.prompts,
+      hooks: hosting.hooks,
       meter: new PluginMeter(name, instruments.metrics, instruments.clock),
       clock: instruments.clock,
       log: instruments.log.child({ plugin: name }),
@@ -198,6 +201,13 @@ export class PluginScope extends PluginActor implements Plugin {
         void this.#submit(`on ${event}`, { lane: "chat", person: account, optional: false, run });
       }),
     );
+  }
+
+  before(stage: "handler" | "send", hook: unknown): Undo {
+    const undo = this.#hosting.hooks.add(this.owner, stage, hook);
+    // Not with the matchers: at a stop, the handlers that are still running must not slip past it.
+    this.onUnload(undo);
+    return undo;
   }
 
   background(options: { every: Duration }, work: Handler<TaskContext>): Undo {

@@ -14,6 +14,7 @@ import type { Storage } from "#storage";
 import type { Logger } from "#telemetry";
 import type { Clock } from "#time";
 import type { Handler, HelpEntry, TaskContext, WhenBusy } from "./api.ts";
+import type { Hooks } from "./hooks.ts";
 import type { Languages } from "./languages.ts";
 import type { Hosted } from "./matcher.ts";
 import type { PluginMeter } from "./plugin-meter.ts";
@@ -51,6 +52,7 @@ export interface Owner {
   readonly meter: PluginMeter;
   readonly sharing: Sharing;
   readonly prompts: Prompts;
+  readonly hooks: Hooks;
   readonly languages: Languages;
   readonly skills: Skills;
   help(preferred?: readonly string[], shows?: (matcher: Hosted) => boolean): HelpEntry[];
