@@ -309,6 +309,16 @@ export function fleetBehaviours(urls) {
       expect((await ask("/count again")).text).toBe("1 again");
     });
 
+    test("a scheduled task fires once for the fleet", async () => {
+      const { askers, name } = await privately();
+      await Promise.all(askers.map((ask) => ask(`/tick ${name}`)));
+      const ticks = async () => (await askers[0](`/ticks ${name}`)).split(",");
+      await expect.poll(async () => (await ticks()).length, { interval: 200 }).toBeGreaterThan(1);
+      await Promise.all(askers.map((ask) => ask("/tick")));
+      const fired = await ticks();
+      expect(fired).toEqual([...new Set(fired)]);
+    });
+
     test("a lock lets one handler in at a time", async () => {
       const { chats } = await privately();
       for (const chat of chats) for (let i = 0; i < 10; i++) chat.say("/step");

@@ -98,6 +98,7 @@ export function wirePipeline(
   async function prepare(): Promise<void> {
     host.skills.check();
     await host.relisten();
+    host.schedules.start();
   }
 
   function startJobs(): void {

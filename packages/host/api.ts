@@ -31,6 +31,7 @@ import type { JobOrders, JobPublisher } from "./job-api.ts";
 import type { Audience } from "./languages.ts";
 import type { MenuPublisher } from "./menus.ts";
 import type { State, StateOwner, StateScope } from "./state.ts";
+import type { Times } from "./timetable.ts";
 
 export interface PluginDefinition<Fields extends z.ZodRawShape = z.ZodRawShape> {
   /** Lower-case letters, digits and dashes. Stored data is filed under it, so keep it once in use. */
@@ -270,6 +271,12 @@ export interface Plugin extends Actor, MenuPublisher, JobPublisher, SkillPublish
   background(
     options: { readonly every: Duration; readonly lane?: LaneName; readonly timeout?: Duration },
     work: Handler<TaskContext>,
+  ): Undo;
+  /** Runs in one process of the fleet at each of these times. `due` is the time, in milliseconds since the epoch. */
+  schedule(
+    name: string,
+    options: Times & { readonly lane?: LaneName; readonly timeout?: Duration },
+    work: Handler<TaskContext & { readonly due: number }>,
   ): Undo;
   /** Runs when the plugin unloads, while it can still store and send. */
   onUnload(cleanUp: () => unknown): void;

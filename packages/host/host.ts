@@ -23,6 +23,7 @@ import { startProc } from "./proc.ts";
 import { Prompts } from "./prompts.ts";
 import { type PassedOver, RunRecord } from "./run-record.ts";
 import { MatcherRun } from "./runs.ts";
+import { Schedules } from "./schedules.ts";
 import { type Hosting, PluginScope } from "./scope.ts";
 import type { Services } from "./services.ts";
 import { Sharing } from "./sharing.ts";
@@ -54,6 +55,8 @@ export class Host implements Handlers<Plan> {
   readonly skills: Skills;
   /** `start` them in a process that is to run them. */
   readonly jobs: Jobs;
+  /** `start` them in a process that is to fire them. */
+  readonly schedules: Schedules;
   readonly sites = new Sites();
   readonly #hosting: Hosting;
   readonly #dispatcher: Dispatcher<Hosted>;
@@ -71,6 +74,7 @@ export class Host implements Handlers<Plan> {
     this.#dispatcher = new Dispatcher(services.settings, instruments);
     this.skills = hostSkills(services, instruments);
     this.jobs = new Jobs(services.settings, services, instruments);
+    this.schedules = new Schedules(services.storage.state, instruments);
     const languages = new Languages(services.settings, instruments);
     const access = hostAccess(services, instruments);
     const loaded = () => [...this.#plugins.values()].filter(({ name }) => name !== RUNTIME);
@@ -86,6 +90,7 @@ export class Host implements Handlers<Plan> {
       services,
       skills: this.skills,
       jobs: this.jobs,
+      schedules: this.schedules,
       instruments,
       work: immediateWork(services),
       sharing: new Sharing(services.coordination, instruments),

@@ -26,11 +26,13 @@ import { configOf } from "./plugin-config.ts";
 import { PluginMeter, type Stopwatch } from "./plugin-meter.ts";
 import type { Prompts } from "./prompts.ts";
 import type { RunRecord } from "./run-record.ts";
+import type { Schedules } from "./schedules.ts";
 import type { Owner, Services } from "./services.ts";
-import type { Sharing } from "./sharing.ts";
+import { bounded, type Sharing } from "./sharing.ts";
 import type { Sites } from "./sites.ts";
 import { publisherFor } from "./skills.ts";
 import { State, type StateScope } from "./state.ts";
+import { timesFields, withTimetable } from "./timetable.ts";
 import type { UnitOfWork } from "./work.ts";
 
 /** What a plugin's scope needs of its host. */
@@ -41,6 +43,7 @@ export interface Hosting {
   readonly sharing: Sharing;
   readonly prompts: Prompts;
   readonly hooks: Hooks;
+  readonly schedules: Schedules;
   readonly skills: Skills;
   readonly jobs: Jobs;
   readonly languages: Languages;
@@ -62,6 +65,8 @@ const backgroundOptions = z.strictObject({
   lane: laneName.default("storage"),
   timeout: duration.optional(),
 });
+
+const scheduleOptions = backgroundOptions.extend(timesFields).transform(withTimetable);
 
 const activityOptions = z.strictObject({ expires: lifetime });
 
@@ -224,6 +229,21 @@ export class PluginScope extends PluginActor implements Plugin {
       stopped.abort();
       cancel();
     });
+  }
+
+  schedule(name: string, options: object, work: Handler<TaskContext & { due: number }>): Undo {
+    const task = `schedule ${bounded(name, "A task's name")}`;
+    const { next, lane, timeout } = checked(scheduleOptions, options, `the task "${name}"`);
+    if (typeof work !== "function") throw new TypeError(`The last argument of the task "${name}" must be a function.`);
+    const run = (due: number) =>
+      this.#submit(task, {
+        lane,
+        person: task,
+        optional: false,
+        timeoutMs: timeout,
+        run: (slot) => work(Object.assign(new LaneContext(this.owner, slot, lane), { due })),
+      });
+    return this.#keep(this.#hosting.schedules.add({ name: `${this.name}: ${task}`, next, run }));
   }
 
   job<Given>(name: string, options: object, run: Handler<never>): Job<Given> {

@@ -103,6 +103,17 @@ const sharing = definePlugin({
     plugin.command("ruled", (ctx) =>
       ctx.reply(`${plugin.access.list().filter(({ chat }) => chat === ctx.rest).length}`),
     );
+    // Every worker is given the task, as it would be in `setup`.
+    const ticks = plugin.buffer("ticks", z.number());
+    let untick;
+    plugin.command("tick", (ctx) => {
+      untick?.();
+      untick = ctx.rest
+        ? plugin.schedule("tick", { every: "1s" }, (task) => task.append(ticks, task.due, ctx.rest))
+        : undefined;
+      return ctx.reply("ok");
+    });
+    plugin.command("ticks", (ctx) => answer(ctx, ctx.recent(ticks, ctx.rest)));
     plugin.command("enter", (ctx) =>
       answer(
         ctx,
