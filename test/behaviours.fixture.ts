@@ -319,6 +319,12 @@ export function fleetBehaviours(urls) {
       expect(fired).toEqual([...new Set(fired)]);
     });
 
+    test("a quota is not overdrawn by calls that come together", async () => {
+      const { askers } = await privately();
+      const answers = await Promise.all(askers.map((ask) => ask("/twice")));
+      expect(answers.sort()).toEqual([expect.stringContaining("used up"), "granted", "granted"]);
+    });
+
     test("a lock lets one handler in at a time", async () => {
       const { chats } = await privately();
       for (const chat of chats) for (let i = 0; i < 10; i++) chat.say("/step");

@@ -30,6 +30,7 @@ import type { HandlerHook, SendHook } from "./hooks.ts";
 import type { JobOrders, JobPublisher } from "./job-api.ts";
 import type { Audience } from "./languages.ts";
 import type { MenuPublisher } from "./menus.ts";
+import type { Per, QuotaOptions } from "./quotas.ts";
 import type { State, StateOwner, StateScope } from "./state.ts";
 import type { Times } from "./timetable.ts";
 
@@ -167,8 +168,9 @@ export interface MatcherOptions {
   readonly block?: boolean;
   readonly lane?: LaneName;
   readonly timeout?: Duration;
-  /** One person's calls in one chat are ignored for this long after each. */
-  readonly cooldown?: Duration;
+  /** Further calls are ignored for this long after each: by default, one person's in one chat. */
+  readonly cooldown?: Duration | { readonly for: Duration; readonly per?: Per };
+  readonly quota?: QuotaOptions;
   /** Who may use it; anybody by default. */
   readonly permission?: Permission;
   /** Every account that hears the event handles it. */

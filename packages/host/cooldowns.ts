@@ -1,11 +1,13 @@
 import type { ChatEvent } from "#chat";
 import { type Claims, CoordinationError, LocalClaims } from "#coordination";
 import type { Instruments, Tally } from "#telemetry";
+import type { Hosted } from "./matcher.ts";
+import { whoseUse } from "./quotas.ts";
 
 export const cooldownName = (
-  { name, part }: { readonly name: string; readonly part: string },
-  { chat, user, account }: Pick<ChatEvent, "chat" | "user" | "account">,
-): string => `cooldown/${name}/${chat}/${user}/${part === "fanout" ? account : ""}`;
+  { name, part, cooldown }: Hosted,
+  event: Pick<ChatEvent, "chat" | "user" | "account">,
+): string => `cooldown/${name}/${whoseUse(cooldown?.per ?? "member", part, event)}`;
 
 /** A cooldown is a claim that is never released. When the fleet cannot keep one, this process does, so chats go on. */
 export class Cooldowns {

@@ -7,6 +7,7 @@ import { permissions } from "./access.ts";
 import type { Activity } from "./activity.ts";
 import type { Handler, WhenBusy } from "./api.ts";
 import type { MatchContext } from "./context.ts";
+import { type Per, per, type Quota, quota } from "./quotas.ts";
 import type { Owner } from "./services.ts";
 
 /** A matcher with everything needed to run it. */
@@ -20,7 +21,8 @@ export interface Hosted extends Matcher {
   readonly needsAdmin: boolean;
   readonly permission: readonly string[] | undefined;
   readonly timeoutMs: number | undefined;
-  readonly cooldownMs: number | undefined;
+  readonly cooldown: { readonly for: number; readonly per: Per } | undefined;
+  readonly quota: Quota | undefined;
   readonly during: Activity | undefined;
   readonly whenBusy: WhenBusy;
   readonly usage: string | undefined;
@@ -42,7 +44,10 @@ const matcherOptions = z.strictObject({
   block: z.boolean().default(false),
   lane: laneName.optional(),
   timeout: duration.optional(),
-  cooldown: lifetime.optional(),
+  cooldown: z
+    .preprocess((given) => (given instanceof Object ? given : { for: given }), z.strictObject({ for: lifetime, per }))
+    .optional(),
+  quota: quota.optional(),
   permission: permissions.optional(),
   fanout: z.boolean().default(false),
   needsAdmin: z.boolean().default(false),
@@ -79,7 +84,8 @@ export function hostMatcher(owner: Owner, rule: Rule, given: object, handler: Ha
     needsAdmin: options.needsAdmin,
     permission: options.permission,
     timeoutMs: options.timeout,
-    cooldownMs: options.cooldown,
+    cooldown: options.cooldown,
+    quota: options.quota,
     during: options.during,
     whenBusy: rule.kind === "passive" ? "queue" : (options.whenBusy ?? owner.whenBusy ?? "queue"),
     usage: options.usage,

@@ -2,6 +2,7 @@ import { isGroup, isPretend } from "#chat";
 import { parseArguments, usageOf } from "#dispatch";
 import type { Delivery, Policy } from "#gate";
 import type { Lane, Outcome, Slot, Task } from "#lanes";
+import { RUNTIME } from "#menus";
 import type { Activities } from "./activity.ts";
 import { runPluginCode } from "./confinement.ts";
 import { MatchContext } from "./context.ts";
@@ -9,7 +10,9 @@ import { Conversation } from "./conversation.ts";
 import { cooldownName } from "./cooldowns.ts";
 import type { Planned } from "./offer.ts";
 import type { Stopwatch } from "./plugin-meter.ts";
+import { useQuota, whoseUse } from "./quotas.ts";
 import type { RunRecord } from "./run-record.ts";
+import { bounded } from "./sharing.ts";
 import type { UnitOfWork } from "./work.ts";
 
 /** Whoever submits a run and wants a say in it. */
@@ -109,9 +112,7 @@ export class MatcherRun implements Task {
 
   #limit(ctx: MatchContext, slot: Slot): unknown {
     const { matcher } = this.#selected;
-    return matcher.cooldownMs === undefined
-      ? this.#start(ctx)
-      : this.#startUnlessCooling(ctx, slot, matcher.cooldownMs);
+    return matcher.cooldown ? this.#startUnlessCooling(ctx, slot, matcher.cooldown.for) : this.#startInQuota(ctx, slot);
   }
 
   end(outcome: Outcome): void {
@@ -164,7 +165,22 @@ export class MatcherRun implements Task {
     const free = !cooldowns.isRunning(claim, holder) && (await slot.pause(cooldowns.start(claim, holder, ms)));
     // It may have been cut short while it had no slot.
     slot.signal.throwIfAborted();
-    return free ? this.#start(ctx) : this.#skip("cooldown");
+    return free ? this.#startInQuota(ctx, slot) : this.#skip("cooldown");
+  }
+
+  #startInQuota(ctx: MatchContext, slot: Slot): unknown {
+    const { quota, owner, name, part } = this.#selected.matcher;
+    if (!quota) return this.#start(ctx);
+    const key = {
+      plugin: RUNTIME,
+      name: `quota ${bounded(name, "A matcher's name")}`,
+      scope: whoseUse(quota.per, part, ctx),
+    };
+    return slot.pause(useQuota(quota, key, this.#attendant?.work ?? owner.work, owner.clock.wall())).then((verdict) => {
+      slot.signal.throwIfAborted();
+      if (verdict === "allowed") return this.#start(ctx);
+      return verdict === "refused" ? this.#refuse(ctx, "quota", "oxherd-quota-used") : this.#skip("quota");
+    });
   }
 
   /** The arguments are read a second time, so that right ones cost no look-up of a language. */

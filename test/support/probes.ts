@@ -12,6 +12,7 @@ const talk = definePlugin({
     plugin.command("all", { fanout: true }, (ctx) => ctx.reply("here"));
     plugin.command("who", (ctx) => ctx.reply(`${ctx.accounts(ctx.chat).length}`));
     plugin.command("once", { cooldown: "1h" }, (ctx) => ctx.reply("first"));
+    plugin.command("twice", { quota: { times: 2, every: "3650d", per: "person" } }, (ctx) => ctx.reply("granted"));
     plugin.command("add", { args: { a: z.number(), b: z.number() } }, (ctx) => ctx.reply(`${ctx.args.a + ctx.args.b}`));
     plugin.command("ask-name", async (ctx) => ctx.reply(`hello ${(await ctx.prompt("name?"))?.text}`));
     plugin.keyword("marco", (ctx) => ctx.reply("marco polo"));

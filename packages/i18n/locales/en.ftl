@@ -11,6 +11,7 @@ oxherd-expected-user = Expected a mention or a user number
 oxherd-needs-admin = I need to be an admin of this group for that.
 oxherd-needs-group = That works only in a group.
 oxherd-not-permitted = You are not allowed to do that.
+oxherd-quota-used = That has been used up for now. Try again later.
 
 ## Jobs
 

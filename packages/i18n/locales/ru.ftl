@@ -11,6 +11,7 @@ oxherd-expected-user = Нужно упоминание или номер пол�
 oxherd-needs-admin = Для этого мне нужны права администратора в этой группе.
 oxherd-needs-group = Это работает только в группе.
 oxherd-not-permitted = У вас нет на это прав.
+oxherd-quota-used = Лимит пока исчерпан. Попробуйте позже.
 
 ## Jobs
 

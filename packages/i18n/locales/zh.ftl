@@ -11,6 +11,7 @@ oxherd-expected-user = 请 @ 某人或填写账号
 oxherd-needs-admin = 我需要成为本群管理员才能执行此操作。
 oxherd-needs-group = 此功能只能在群里使用。
 oxherd-not-permitted = 你没有权限执行此操作。
+oxherd-quota-used = 使用次数已达上限，请稍后再试。
 
 ## Jobs
 
