@@ -32,6 +32,7 @@ import type { Audience } from "./languages.ts";
 import type { MenuPublisher } from "./menus.ts";
 import type { Per, QuotaOptions } from "./quotas.ts";
 import type { State, StateOwner, StateScope } from "./state.ts";
+import type { Thread, ThreadCode } from "./threads.ts";
 import type { Times } from "./timetable.ts";
 
 export interface PluginDefinition<Fields extends z.ZodRawShape = z.ZodRawShape> {
@@ -126,6 +127,8 @@ export interface TaskContext extends Actor {
   calm(): Promise<void>;
   /** Runs a skill after all that it needs, holding no lane slot meanwhile. Rejects with a `SkillError`. */
   readonly run: RunSkill;
+  /** Calls a file's default export in another thread, holding no lane slot meanwhile. Rejects with `threads_busy`. */
+  offload<Code extends ThreadCode>(thread: Thread<Code>, ...args: Parameters<Code>): Promise<Awaited<ReturnType<Code>>>;
   /** Starts work that is only nice to have. It is skipped under overload. */
   prefetch(work: Handler<TaskContext>, options?: { readonly lane?: LaneName }): void;
 }
@@ -290,6 +293,8 @@ export interface Plugin extends Actor, MenuPublisher, JobPublisher, SkillPublish
   /** Each chat's latest messages, the fleet's own too. They are recorded from this call on. */
   history(): ReadonlyBuffer<PastMessage>;
   activity(name: string, options: { readonly expires: Duration }): Activity;
+  /** A file for `ctx.offload`, whose default export is `Code`: `new URL("./render.ts", import.meta.url)`. */
+  thread<Code extends ThreadCode = (...args: unknown[]) => unknown>(file: string | URL): Thread<Code>;
   readonly files: PluginFiles;
   readonly access: AccessRules;
   /** A Drizzle handle, after the migrations in that folder have run. */

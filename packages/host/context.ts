@@ -33,6 +33,7 @@ import type { Offer, Planned } from "./offer.ts";
 import type { Owner } from "./services.ts";
 import { bounded } from "./sharing.ts";
 import type { State, StateOwner } from "./state.ts";
+import type { Thread, ThreadCode } from "./threads.ts";
 import type { UnitOfWork } from "./work.ts";
 
 /** What a plugin can do outside any lane. Subclasses add a slot to give up while waiting, and an event for defaults. */
@@ -254,6 +255,15 @@ export class LaneContext extends PluginActor implements TaskContext {
     // Code that belongs to no chat takes its plugin's turns, as it does in the lanes.
     const caller = { chat: this.defaults().chat, line: this.owner.name, signal: this.signal };
     return (skill, input, options) => this.aside(this.owner.skills.run(skill, input, options, caller));
+  }
+
+  offload<Code extends ThreadCode>(
+    thread: Thread<Code>,
+    ...args: Parameters<Code>
+  ): Promise<Awaited<ReturnType<Code>>> {
+    if (typeof thread !== "object" || !thread?.call)
+      throw new TypeError("The first argument must be what plugin.thread() returned.");
+    return this.aside(thread.call(args, this.signal));
   }
 
   prefetch(work: Handler<TaskContext>, options?: { lane?: LaneName }): void {

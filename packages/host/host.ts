@@ -29,6 +29,7 @@ import type { Services } from "./services.ts";
 import { Sharing } from "./sharing.ts";
 import { Sites } from "./sites.ts";
 import { hostSkills } from "./skills.ts";
+import { Threads } from "./threads.ts";
 import { immediateWork } from "./work.ts";
 
 const SLOW_SETUP_MS = 10_000;
@@ -96,6 +97,7 @@ export class Host implements Handlers<Plan> {
       sharing: new Sharing(services.coordination, instruments),
       prompts: new Prompts(services.coordination, instruments),
       hooks: new Hooks(),
+      threads: new Threads(services.overload, instruments),
       record: new RunRecord(instruments),
       sites: this.sites,
       activities: new Activities(services.coordination.claims, services.responders),
@@ -171,6 +173,7 @@ export class Host implements Handlers<Plan> {
     for (const scope of this.#plugins.values()) scope.withdraw();
     await this.#hosting.services.lanes.idle();
     for (const name of [...this.#plugins.keys()].reverse()) await this.unload(name);
+    await this.#hosting.threads.close();
   }
 
   plan(event: ChatEvent): Plan {

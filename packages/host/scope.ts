@@ -32,6 +32,7 @@ import { bounded, type Sharing } from "./sharing.ts";
 import type { Sites } from "./sites.ts";
 import { publisherFor } from "./skills.ts";
 import { State, type StateScope } from "./state.ts";
+import type { Thread, ThreadCode, Threads } from "./threads.ts";
 import { timesFields, withTimetable } from "./timetable.ts";
 import type { UnitOfWork } from "./work.ts";
 
@@ -43,6 +44,7 @@ export interface Hosting {
   readonly sharing: Sharing;
   readonly prompts: Prompts;
   readonly hooks: Hooks;
+  readonly threads: Threads;
   readonly schedules: Schedules;
   readonly skills: Skills;
   readonly jobs: Jobs;
@@ -244,6 +246,12 @@ export class PluginScope extends PluginActor implements Plugin {
         run: (slot) => work(Object.assign(new LaneContext(this.owner, slot, lane), { due })),
       });
     return this.#keep(this.#hosting.schedules.add({ name: `${this.name}: ${task}`, next, run }));
+  }
+
+  thread<Code extends ThreadCode>(file: string | URL): Thread<Code> {
+    const [thread, end] = this.#hosting.threads.declare<Code>(this.name, file);
+    this.onUnload(end);
+    return thread;
   }
 
   job<Given>(name: string, options: object, run: Handler<never>): Job<Given> {
