@@ -118,7 +118,7 @@ describe("a project", () => {
       },
       env,
     );
-    expect(plugins.map(({ name }) => name)).toEqual(["help", "ping", "roll", "language"]);
+    expect(plugins.map(({ name }) => name)).toEqual(["help", "ping", "roll", "language", "admin"]);
     expect([settings.port, settings.laneChat, env.KEY]).toEqual([2, 3, "k"]);
     expect(warnings).toEqual(["OXHERD_LANE_CHATS is not a setting. Did you mean OXHERD_LANE_CHAT?"]);
   });
