@@ -78,6 +78,19 @@ describe("one process", () => {
     await page.shows(".line summary", "No matcher fits");
   });
 
+  test("a plugin is turned off for a chat, and back on", async () => {
+    const page = await open(runtime.adminPort);
+    const explain = () => api(runtime.adminPort, "explain", { text: "/ping", chat: "qq:group:5" });
+    await page.go("Plugins");
+    await page.getByLabel("Plugin", { exact: true }).selectOption("ping");
+    await page.say("qq:group:5", "Chat or account");
+    await page.shows("td .badge", "Off");
+    expect((await explain()).matchers[0]).toMatchObject({ plugin: "ping", outcome: "plugin_off" });
+    await page.button("Remove").click();
+    await page.shows(".empty", "Every plugin is as it comes.");
+    expect((await explain()).matchers[0]).toMatchObject({ plugin: "ping", outcome: "runs" });
+  });
+
   test("the pages show what the plugins did, and purging asks first", async () => {
     for (const text of ["/boom", "/oracle", "/doom"]) {
       await api(runtime.adminPort, "sandbox", { type: "say", from: "sandbox:2", text });

@@ -3,6 +3,7 @@ import { ask } from "../api.ts";
 import { count, duration } from "../format.ts";
 import { Badge, Bar, Empty, Live, type Tone } from "../parts/blocks.tsx";
 import { type Column, Table } from "../parts/table.tsx";
+import { Toggles } from "../parts/toggles.tsx";
 import { usePoll } from "../poll.ts";
 import { useWords } from "../preferences.ts";
 
@@ -47,8 +48,11 @@ export function Plugins() {
     );
   };
   return (
-    <div class="card">
-      <Live of={plugins}>{list}</Live>
-    </div>
+    <>
+      <div class="card">
+        <Live of={plugins}>{list}</Live>
+      </div>
+      <Toggles plugins={plugins.data?.map(({ plugin }) => plugin) ?? []} />
+    </>
   );
 }
