@@ -8,7 +8,7 @@ const timetable = (times) => z.object(timesFields).transform(withTimetable).pars
 test.each([
   [{ every: "1h" }, "2027-03-01T10:00Z", ["2027-03-01T11:00Z", "2027-03-01T12:00Z"]],
   [{ cron: "0 9 * * *", timeZone: "Asia/Shanghai" }, "2027-03-01T00:30Z", ["2027-03-01T01:00Z", "2027-03-02T01:00Z"]],
-  // The clocks go back, and 01:30 comes twice. Then they go forward, and 02:30 never comes.
+  // The clocks go back, and 01:30 comes twice.
   [
     { cron: "30 1 * * *", timeZone: "America/New_York" },
     "2027-11-07T00:00Z",
