@@ -21,10 +21,12 @@ const survey = definePlugin({
   },
 });
 
-const alerts = async () => {
-  const headers = { Authorization: "Bearer admin-token" };
-  return (await (await fetch(`http://127.0.0.1:${runtime.adminPort}/api/shards`, { headers })).json()).alerts;
-};
+const admin = (path, request) =>
+  fetch(`http://127.0.0.1:${runtime.adminPort}/api/${path}`, {
+    headers: { Authorization: "Bearer admin-token", "Content-Type": "application/json" },
+    ...request,
+  });
+const alerts = async () => (await (await admin("shards")).json()).alerts;
 
 describe("one process", () => {
   beforeAll(async () => {
@@ -97,6 +99,18 @@ describe("one process", () => {
     accounts[0].chatWith("carol").say("/echo end");
     expect(await accounts[0].chatWith("carol").texts(1)).toEqual(["end"]);
     expect(app.texts).not.toContain("ultramarine");
+  });
+
+  it("keeps a blocked person from the app", async () => {
+    const { qq, group } = await fleetOf([runtime.url], app);
+    await admin("access/add", {
+      method: "POST",
+      body: JSON.stringify({ type: "block", user: `qq:${qq.id("mallory")}` }),
+    });
+    group.say("mallory", "/echo blocked");
+    group.say("alice", "/echo allowed");
+    expect(await group.texts(1)).toEqual(["allowed"]);
+    expect(app.texts).not.toContain("/echo blocked");
   });
 
   it("spreads chats over replicas, and keeps each with its own", async () => {

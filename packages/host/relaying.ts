@@ -13,7 +13,7 @@ export function relaying(host: Handlers<Plan>, relay: Relay | undefined, decisio
   return {
     plan(event) {
       const plan = host.plan(event);
-      const blocked = plan.selected.some(({ matcher, settles }) => matcher.block && !settles);
+      const blocked = plan.blocked || plan.selected.some(({ matcher, settles }) => matcher.block && !settles);
       const relayed = blocked ? [] : relay.select(event);
       if (relayed.length === 0) return plan;
       return {

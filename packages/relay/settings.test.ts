@@ -1,11 +1,11 @@
 import { expect, it } from "vitest";
 import { resolveSettings, secretsIn } from "#config";
 
-const URL = "ws://127.0.0.1:8081/onebot/v11/ws";
+const URL = "ws://127.0.0.1:8090/onebot/v11/ws";
 
 it.each([
-  [{ relayUrls: ["http://127.0.0.1:8081/?access_token=secret"] }, /Give the URL that your clients used to dial/],
-  [{ relayUpstreams: [{ url: "localhost:8081", token: "secret" }] }, /Give the URL/],
+  [{ relayUrls: ["http://127.0.0.1:8090/?access_token=secret"] }, /Give the URL that your clients used to dial/],
+  [{ relayUpstreams: [{ url: "localhost:8090", token: "secret" }] }, /Give the URL/],
   [{ relayUpstreams: [{ url: URL, token: "secret", chats: ["678"] }] }, /qq:group:678/],
   [{ relayUpstreams: [{ url: URL, token: "secret", prefix: "/" }] }, /a list of { name, url, token, prefixes/],
   [{ relayUrls: [URL], relayToken: "secret密" }, /only ASCII/],

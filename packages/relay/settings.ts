@@ -5,7 +5,7 @@ const url = z
   .string()
   .refine(
     (text) => /^wss?:\/\/[^\s#]+$/.test(text) && URL.canParse(text),
-    "Give the URL that your clients used to dial, such as ws://127.0.0.1:8081/onebot/v11/ws",
+    "Give the URL that your clients used to dial, such as ws://127.0.0.1:8090/onebot/v11/ws",
   );
 const token = z.string().regex(/^[ -~]+$/, "A token travels in a header, so it can have only ASCII characters");
 const texts = z.array(z.string().regex(/^\S/, "A text cannot be empty or start with a space")).default([]);
