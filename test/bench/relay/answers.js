@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { FakeQQ } from "../../support/fleet.js";
+import { FakeQQ, until } from "../../support/fleet.js";
 import { FIRST_ACCOUNT } from "../messages/traffic.js";
 
 /** A server is taken to have said all that it will when it has called nothing for this long. */
@@ -20,7 +20,8 @@ export async function countAnswers({ url, token }, accounts) {
   }
 
   try {
-    await qq.connect();
+    // Koishi says that it is ready a moment before it listens.
+    await until(() => Promise.allSettled([qq.connect()]).then(() => qq.fleet.every(({ connected }) => connected)));
     await quiet();
     const first = await ask("first");
     if (first.length > 0) group.mute(first[0].by, 600);
