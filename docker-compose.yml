@@ -96,10 +96,39 @@ services:
     # The image's own signal waits for sockets to close, and these never do.
     stop_signal: SIGTERM
 
+  # With `--profile monitoring`. Prometheus has no sign-in of its own, so only Grafana is published.
+  prometheus:
+    <<: *service
+    profiles: [monitoring]
+    image: prom/prometheus:v3.5.0
+    volumes: ["./infra/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+    secrets: [admin_token]
+    networks: [back, monitoring]
+
+  grafana:
+    <<: *service
+    profiles: [monitoring]
+    image: grafana/grafana:12.1.1
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD__FILE: /run/secrets/admin_token
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/oxherd.json
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+    volumes:
+      - ./infra/grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./infra/grafana/dashboards:/etc/grafana/dashboards:ro
+    secrets: [admin_token]
+    ports: ["127.0.0.1:${GRAFANA_PORT:-3000}:3000"]
+    networks: [monitoring]
+
+secrets:
+  admin_token: { environment: OXHERD_ADMIN_TOKEN }
+
 networks:
   front:
   back:
+  monitoring:
 
 volumes:
   postgres:
   nats:
+  prometheus:

@@ -205,11 +205,16 @@ describe("one fault at a time", () => {
     expect([second, worker].map(({ accounts }) => accounts.isOnline("qq:2"))).toEqual([true, true]);
   });
 
-  test("a worker of another protocol is refused", async () => {
-    const { world } = await cluster();
+  test("a worker of another protocol is refused, and remembered for a while", async () => {
+    const { world, pass } = await cluster();
     const { started } = await world.addWorker(999);
     await expect(started).rejects.toThrow(/speaks cluster protocol 1, and this version of Oxherd speaks 999/);
-    expect(world.workers[0].peers.workers()).toHaveLength(3);
+    const { peers } = world.workers[0];
+    expect(peers.workers()).toHaveLength(3);
+    expect(peers.refused()).toMatchObject([{ protocol: 999 }]);
+    world.workers.at(-1).peers.leave();
+    await pass(301_000);
+    expect(peers.refused()).toEqual([]);
   });
 
   test("a call to a worker that dies ends as unanswered, and the next is not sent", async () => {
