@@ -47,8 +47,11 @@ export function startTraffic(groups, command = "/echo") {
         () => `${unanswered.size} groups to answer again`,
         40_000,
       ).finally(() => clearInterval(probe));
-      // What is lost never comes, so this wait may run out.
-      await until(() => waits().length === asked.size, undefined, 4000).catch(() => {});
+      // What is lost never comes, so this wait may run out. A backlog that is still moving is late, not lost.
+      for (let answered = -1; answered < waits().length; ) {
+        answered = waits().length;
+        await until(() => answered === asked.size || waits().length > answered, undefined, 4000).catch(() => {});
+      }
       for (const stop of [...stopListening, ...stopProbing]) stop();
       const ms = waits();
       return {
