@@ -6,7 +6,7 @@ import type { AccountId } from "#chat";
 import { joinCluster, lendPool, openSharedStorage } from "#cluster";
 import type { Project } from "#config";
 import { Inspection } from "#queues";
-import { botsIn } from "#telegram";
+import { botsIn, refusedBots } from "#telegram";
 import type { Instruments } from "#telemetry";
 import { endsWithin, every } from "#time";
 import { hubCalls, startUp } from "#worker";
@@ -25,6 +25,7 @@ import { Shards } from "./shards.ts";
 import { clusterStatus, UNSAVED } from "./status.ts";
 
 const TICK_MS = 500;
+const TOKEN_CHECK_MS = 2000;
 const SAVE_WAIT_MS = 2000;
 const ASSIGNMENTS = { name: "assignments", pages: 32, maxEntries: 50_000 };
 const ROLL_CALL = { name: "shards", pages: 1, maxEntries: 1000 };
@@ -86,14 +87,24 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
       return every(clock, TICK_MS, record);
     });
     const bots = botsIn(settings).map(({ account }) => account);
+    let refused = new Set<AccountId>();
+    const checkTokens = async () => {
+      // While the database is away, the last answer stands.
+      refused = await refusedBots(storage.sql, bots).catch(() => refused);
+    };
     const seatBots = () => {
       const open = shards.open().map(({ name }) => name);
       const placed = placeBots(new Map(bots.map((bot) => [bot, assignments.get(bot) ?? {}])), open);
       for (const [bot, shard] of placed) if (assignments.get(bot)?.shard !== shard) placer.assign(bot, { shard });
-      for (const account of bots) accounts.apply({ type: "presence", account, online: placed.has(account) });
+      for (const account of bots) {
+        accounts.apply({ type: "presence", account, online: placed.has(account) && !refused.has(account) });
+      }
       hubCalls(cluster.calls).bots.broadcast([...placed]);
     };
-    if (bots.length > 0) lease.whileLeading(() => every(clock, TICK_MS, seatBots));
+    if (bots.length > 0) {
+      lease.whileLeading(() => every(clock, TICK_MS, seatBots));
+      lease.whileLeading(() => every(clock, TOKEN_CHECK_MS, checkTokens));
+    }
     lease.whileLeading(() => shards.onReady(() => rollCall.update()));
     lease.whileLeading(() => lendPool(cluster, storage, instruments));
     onStop(() => lease.stop());

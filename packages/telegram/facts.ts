@@ -37,6 +37,13 @@ const WRITE = `
   on conflict (subject) do update set fact = excluded.fact, revision = excluded.revision`;
 const READ = `select fact, revision from oxherd.telegram_facts where revision > $1 order by revision limit ${PAGE}`;
 
+const REFUSED = "select subject from oxherd.telegram_facts where subject = any($1) and not fact ? 'username'";
+
+/** Those of the bots whose token Telegram refused when it was last tried. For a process that does not follow facts. */
+export async function refusedBots(sql: Sql, bots: readonly AccountId[]): Promise<Set<AccountId>> {
+  return new Set((await sql.query({ text: REFUSED, values: [bots] })).rows.map(({ subject }) => subject));
+}
+
 /** Keeps facts in the database, from where they reach `Accounts` in every process. */
 export class Facts {
   readonly #ports: { accounts: Accounts; queues: Queues; sql: Sql };
