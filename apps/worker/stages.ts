@@ -21,8 +21,7 @@ export function startStages(
 ): Stages {
   const run = (stage: Stage, start: () => Running) =>
     telegram.bots.size > 0 && stages.includes(stage) ? start() : undefined;
-  const help = host.help();
-  const input = run("input", () => telegram.startInput({ preferred, help: () => help }));
+  const input = run("input", () => telegram.startInput({ preferred, help: host.help() }));
   const proc = run("proc", () => host.startProc(() => telegram.caughtUp().then(resumed)));
   const output = run("output", () => telegram.startOutput({ preferred }));
   return { stopIntake: () => Promise.all([input?.stop(), proc?.stop()]), stopOutput: () => output?.stop() };

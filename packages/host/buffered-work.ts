@@ -32,10 +32,11 @@ export class BufferedWork implements UnitOfWork {
   readonly #services: WorkServices;
   readonly #immediate: UnitOfWork;
   readonly #checkpoint: () => Promise<void>;
-  readonly #calls = new Map<string, number>();
-  readonly #pending = new Set<Promise<unknown>>();
-  /** The sends whose fate is open until the next commit. */
-  readonly #uncommitted = new Set<Deferred<void>>();
+  /** How many calls of each name this try has made. */
+  readonly #calls: Record<string, number> = {};
+  readonly #pending: Promise<unknown>[] = [];
+  /** For each send, whether it was committed. */
+  readonly #sends: Deferred<boolean>[] = [];
   /** The latest checkpoint. Until it is through, the database does not show what the unit has let go of. */
   #flushed: Promise<void> = Promise.resolve();
   /** Once the handler has ended: whether its work was committed. */
@@ -79,15 +80,17 @@ export class BufferedWork implements UnitOfWork {
     const account = outbound.senderFor(request);
     const ticket: Posted = usesOutbox(account) && post(outbox, this.unit, account, request);
     call.note(ticket, undefined);
-    const committed = new Deferred<void>();
+    const committed = new Deferred<boolean>();
     let left: Sending | undefined;
-    this.#uncommitted.add(committed);
+    this.#sends.push(committed);
     this.unit.afterCommit(() => {
-      this.#uncommitted.delete(committed);
-      committed.resolve();
+      committed.resolve(true);
       if (!ticket) left = outbound.send(request);
     });
-    return lazySending(undefined, () => committed.promise.then(() => left?.delivered ?? this.#deliveryOf(ticket)));
+    return lazySending(undefined, async () => {
+      if (!(await committed.promise)) throw undone();
+      return left?.delivered ?? this.#deliveryOf(ticket);
+    });
   }
 
   recall(account: AccountId, action: Action<"recall">): Promise<unknown> {
@@ -102,7 +105,7 @@ export class BufferedWork implements UnitOfWork {
   }
 
   async flush(): Promise<void> {
-    while (this.#pending.size > 0) await Promise.allSettled(this.#pending);
+    while (this.#pending.length > 0) await Promise.allSettled(this.#pending);
     if (!this.#verdict && !this.unit.isEmpty) this.#flushed = this.#checkpoint();
     await this.#flushed;
   }
@@ -111,17 +114,15 @@ export class BufferedWork implements UnitOfWork {
    * The handler has ended. Resolves when the calls that it left running have too. Whatever it calls from now on
    * happens at once if `verdict` comes true, and not at all otherwise.
    */
-  async close(verdict: Promise<boolean>): Promise<void> {
+  close(verdict: Promise<boolean>): Promise<unknown> | undefined {
     this.#verdict = verdict;
-    void verdict.then(() => {
-      for (const send of this.#uncommitted) send.reject(undone());
-    });
-    if (this.#pending.size > 0) await Promise.allSettled(this.#pending);
+    for (const send of this.#sends) void verdict.then(() => send.resolve(false));
+    return this.#pending.length > 0 ? Promise.allSettled(this.#pending) : undefined;
   }
 
   #call(name: string) {
-    const index = this.#calls.get(name) ?? 0;
-    this.#calls.set(name, index + 1);
+    const index = this.#calls[name] ?? 0;
+    this.#calls[name] = index + 1;
     const notes = this.journal[name] ?? [];
     this.journal[name] = notes;
     const seen = notes[index];
@@ -133,8 +134,8 @@ export class BufferedWork implements UnitOfWork {
   }
 
   #track<T>(call: Promise<T>): Promise<T> {
-    const done = () => this.#pending.delete(call);
-    this.#pending.add(call);
+    const done = () => this.#pending.splice(this.#pending.indexOf(call), 1);
+    this.#pending.push(call);
     call.then(done, done);
     return call;
   }

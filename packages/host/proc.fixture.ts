@@ -49,7 +49,8 @@ export async function processing(definition, given) {
     accounts.attach(account, { perform: (action) => perform(account, action), pacingOf: () => undefined });
     if (account !== QQ) accounts.apply({ type: "groups", account, chats: [SUPERGROUP, BASIC] });
   }
-  const put = (unit, account, action) => unit.request("outbox", [account, action], { line: action.chat });
+  const put = (unit, account, action, options) =>
+    unit.request("outbox", [account, action], { line: action.chat, fleeting: options?.fleeting });
   const outbox = { put, resultOf: (ticket) => queues.resultOf(ticket) };
   queues.consume("outbox", { concurrency: 16, prefetch: 16 }, ({ payload }) => perform(...payload));
 

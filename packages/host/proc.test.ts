@@ -10,7 +10,7 @@ beforeAll(async () => {
 afterAll(() => postgres.destroy());
 
 const start = async (setup, settings) =>
-  processing(setup, { databaseUrl: await postgres.freshDatabase(), ...settings });
+  processing(setup, { databaseUrl: await postgres.emptiedDatabase(), ...settings });
 const counter = (plugin, scope = "chat") => plugin.state(scope, z.number().default(0));
 const plusOne = (count) => count + 1;
 const never = new Promise(() => {});
@@ -76,6 +76,14 @@ describe("a handler's effects", () => {
     await at.hear("/go");
     await expect.poll(() => at.sent).toEqual([`${A} late 1`]);
     expect(await at.plugin.get(count, { chat: PRIVATE })).toBe(1);
+  });
+
+  test("leave no receipt in the database, and their delivery can still be asked for later", async () => {
+    let sent;
+    const at = await start((plugin) => plugin.command("go", async (ctx) => void (sent = await ctx.reply("hi"))));
+    await at.hear("/go");
+    expect((await at.storage.sql.query({ text: "select from oxherd.marks" })).rows).toEqual([]);
+    expect(await sent.delivered()).toEqual({ account: A, id: "1" });
   });
 
   test("outside any update go through the outbox too", async () => {
@@ -148,7 +156,7 @@ describe("a rerun", () => {
   });
 
   test("after a restart does not repeat what awaiting delivery has committed", async () => {
-    const settings = { databaseUrl: await postgres.freshDatabase() };
+    const settings = { databaseUrl: await postgres.emptiedDatabase() };
     const setup = (midway) => (plugin) => {
       const count = counter(plugin);
       plugin.command("go", async (ctx) => {
@@ -236,7 +244,7 @@ describe("in a group with two bots", () => {
   });
 
   test("another bot takes over from a silent one, and both facts outlast a restart", async () => {
-    const settings = { databaseUrl: await postgres.freshDatabase() };
+    const settings = { databaseUrl: await postgres.emptiedDatabase() };
     const before = await processing(setup, settings);
     await before.hear(copy("/say 1", "1", B));
     await before.stop();

@@ -25,6 +25,8 @@ interface OutboxOptions {
   readonly priority?: Priority;
   /** Another bot in the group may send it, if this one turns out unable to. */
   readonly movable?: boolean;
+  /** The ticket stays in this process's memory, unless a checkpoint commits it. */
+  readonly fleeting?: boolean;
 }
 
 /** The durable way out, for the platform that has one. */
@@ -48,19 +50,30 @@ export function post(
   const action: Action<"send"> = { type: "send", chat, segments, ...(panel && { panel }) };
   return outbox.put(unit, account, action, {
     movable: "preferred" in from || !("named" in from || from.candidates),
+    fleeting: true,
   });
 }
 
 /** A send whose delivery is looked into only if somebody asks, as that costs queries. */
 export function lazySending(queued: Promise<void> | undefined, deliver: () => Promise<Delivery>): Sending {
-  let delivered: Promise<Delivery> | undefined;
-  return {
-    queued: queued && mayGoUnheard(queued),
-    get delivered() {
-      delivered ??= mayGoUnheard(deliver());
-      return delivered;
-    },
-  };
+  return new LazySending(queued && mayGoUnheard(queued), deliver);
+}
+
+// A class, since an object literal with a getter is slow to make.
+class LazySending implements Sending {
+  readonly queued: Promise<void> | undefined;
+  readonly #deliver: () => Promise<Delivery>;
+  #delivered: Promise<Delivery> | undefined;
+
+  constructor(queued: Promise<void> | undefined, deliver: () => Promise<Delivery>) {
+    this.queued = queued;
+    this.#deliver = deliver;
+  }
+
+  get delivered(): Promise<Delivery> {
+    this.#delivered ??= mayGoUnheard(this.#deliver());
+    return this.#delivered;
+  }
 }
 
 /** For input that cannot be replayed: each effect happens as it is asked for. */

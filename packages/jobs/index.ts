@@ -1,7 +1,7 @@
 export type { Attempt } from "./attempt.ts";
 export { BROADCAST } from "./broadcast.ts";
 export { startCourier } from "./courier.ts";
-export { fitted, Job, type Order, type Origin } from "./job.ts";
+export { fitted, Job, type Origin } from "./job.ts";
 export { Jobs } from "./jobs.ts";
 export { type JobSettings, jobSettings } from "./settings.ts";
 export type { JobDefinition } from "./supervise.ts";

@@ -2,7 +2,8 @@ import type { Sql } from "#storage";
 import type { Instruments } from "#telemetry";
 import { Batcher } from "./batcher.ts";
 import { QueueError, type QueueErrorCode } from "./errors.ts";
-import type { Change, Unit } from "./unit.ts";
+import { asFleeting } from "./receipts.ts";
+import type { Change, Mark, Unit } from "./unit.ts";
 import type { Wakeups } from "./wakeups.ts";
 
 /** What a commit does to the row that is being worked on. */
@@ -38,7 +39,9 @@ export class Committer {
   readonly #instruments: Instruments;
   readonly #onWritten: (rows: number) => void;
   readonly #observe: (ms: number) => void;
-  readonly #batches = new Batcher<Commit, QueueError | undefined>((commits) => this.#write(commits), newBatch);
+  readonly #steps = new Batcher<Commit, QueueError | undefined>((commits) => this.#write(commits), newBatch);
+  /** Apart, so that a poller waits for no consumer's batch. It then gets ahead, and they read many rows at a time. */
+  readonly #others = new Batcher<Commit, QueueError | undefined>((commits) => this.#write(commits), newBatch);
 
   constructor(
     ports: { sql: Sql; wakeups: Wakeups; maxRows: number; onWritten(rows: number): void },
@@ -53,7 +56,7 @@ export class Committer {
   }
 
   async commit(unit: Unit, step?: Step): Promise<void> {
-    const refusal = await this.#batches.ask({ unit, step });
+    const refusal = await (step ? this.#steps : this.#others).ask({ unit, step });
     if (refusal) throw refusal;
     const { callbacks } = unit;
     unit.clear();
@@ -69,23 +72,7 @@ export class Committer {
   async #write(commits: Commit[]): Promise<(QueueError | undefined)[]> {
     const { clock } = this.#instruments;
     const startedAt = clock.now();
-    const column = (of: (commit: Commit) => Iterable<object>) => {
-      const rows: string[] = [];
-      for (const [unit, commit] of commits.entries()) {
-        for (const row of of(commit)) rows.push(`{"unit":${unit},${JSON.stringify(row).slice(1)}`);
-      }
-      return `[${rows.join(",")}]`;
-    };
-    const values = [
-      this.#wakeups.self,
-      clock.wall(),
-      this.#maxRows,
-      column(({ step }) => (step ? [step] : [])),
-      column(({ unit: { lease } }) => (lease ? [{ name: lease.name, fence: lease.fence }] : [])),
-      column(({ unit }) => unit.writes.values()),
-      column(({ unit }) => new Map(unit.marks.map((mark) => [mark.name, mark])).values()),
-      column(changesOf),
-    ];
+    const values = [this.#wakeups.self, clock.wall(), this.#maxRows, ...tablesOf(commits)];
     const results: (QueueError | undefined)[] = commits.map(() => undefined);
     for (const { unit, code, subject } of await this.#query(values)) results[unit] ??= new QueueError(code, subject);
     this.#observe(clock.now() - startedAt);
@@ -114,14 +101,45 @@ export class Committer {
   }
 }
 
-const keyOf = ({ queue, key }: Change) => `key\n${queue}\n${key}`;
+const keyOf = ({ queue, key }: Change) => (key === undefined ? undefined : `key\n${queue}\n${key}`);
+const markOf = ({ name }: Mark) => `mark\n${name}`;
 
-/** Of a unit's changes to one key, the last counts. A full queue still takes rows from its own, or it could jam. */
-function changesOf({ unit: { changes }, step }: Commit): object[] {
-  const last = new Map(changes.filter(({ key }) => key !== undefined).map((change) => [keyOf(change), change]));
-  return changes
-    .filter((change) => change.key === undefined || last.get(keyOf(change)) === change)
-    .map((change) => ({ ...change, bounded: change.payload !== undefined && change.queue !== step?.queue }));
+/** The batch as the five tables that the database takes. Fields are spelt out, as spreading is slow. */
+function tablesOf(commits: readonly Commit[]): string[] {
+  const [steps, fences, writes, marks, changes]: [object[], object[], object[], object[], object[]] = [
+    [],
+    [],
+    [],
+    [],
+    [],
+  ];
+  for (const [unit, { unit: from, step }] of commits.entries()) {
+    if (step) {
+      const { id, stamp, ends, attempts, run_at, progress, error } = step;
+      steps.push({ unit, id, stamp, ends, attempts, run_at, progress, error });
+    }
+    if (from.lease) fences.push({ unit, name: from.lease.name, fence: from.lease.fence });
+    for (const { plugin, name, scope, json, version, changed } of from.writes.values()) {
+      writes.push({ unit, plugin, name, scope, json, version, changed });
+    }
+    for (const { name, ms, value } of lastOfEach(from.marks, markOf)) marks.push({ unit, name, ms, value });
+    for (const change of lastOfEach(from.changes, keyOf)) {
+      const { queue, key, line, priority, run_at, payload } = change;
+      // A checkpoint can hold the ticket, for whichever process goes on from it.
+      const receipt = change.fleeting && step?.ends !== false ? asFleeting(`${change.receipt}`) : change.receipt;
+      // A full queue still takes rows from its own, or it could jam.
+      const bounded = payload !== undefined && queue !== step?.queue;
+      changes.push({ unit, queue, key, line, priority, run_at, receipt, payload, bounded });
+    }
+  }
+  return [steps, fences, writes, marks, changes].map((table) => JSON.stringify(table));
+}
+
+/** Of those that have the same name, the last counts. */
+function lastOfEach<T>(all: readonly T[], nameOf: (one: T) => string | undefined): readonly T[] {
+  if (all.length < 2) return all;
+  const last = new Map(all.map((one) => [nameOf(one), one]));
+  return all.filter((one) => nameOf(one) === undefined || last.get(nameOf(one)) === one);
 }
 
 /** The database checks a whole batch before it writes any of it, so units that touch the same thing go apart. */
@@ -133,8 +151,11 @@ function newBatch(): (commit: Commit) => boolean {
     if (units >= MAX_UNITS || bytes >= MAX_BYTES) return false;
     const names = [...unit.writes.keys()];
     if (step) names.push(step.id);
-    for (const { name } of unit.marks) names.push(`mark\n${name}`);
-    for (const change of unit.changes) if (change.key !== undefined) names.push(keyOf(change));
+    for (const mark of unit.marks) names.push(markOf(mark));
+    for (const change of unit.changes) {
+      const key = keyOf(change);
+      if (key !== undefined) names.push(key);
+    }
     const apart = names.some((name) => touched.has(name));
     for (const name of names) touched.add(name);
     if (apart) return false;

@@ -7,6 +7,7 @@ import { GiveUp, QueueError, RetryLater } from "./errors.ts";
 import type { Held } from "./leases.ts";
 import { pack, unpack } from "./packing.ts";
 import type { Row } from "./reads.ts";
+import { nameOfReceipt, RECEIPT_MS, type Receipt, type Receipts } from "./receipts.ts";
 import { PRIORITIES, type Priority, type Unit } from "./unit.ts";
 
 /** One try at a row. */
@@ -44,6 +45,7 @@ export type Ending = "done" | "retried" | "dead" | "conflict";
 export interface Machinery extends Instruments {
   readonly committer: Committer;
   readonly contention: Contention;
+  readonly receipts: Receipts;
   readonly ended: (ending: Ending) => Tally;
   newUnit(): Unit;
 }
@@ -55,9 +57,6 @@ export interface Work {
   readonly handler: ItemHandler<unknown>;
 }
 
-export type Receipt = { readonly result: unknown } | { readonly code: string; readonly message: string };
-
-export const RECEIPT_MS = 600_000;
 const MAX_CONFLICTS = 25;
 const TROUBLE_MS = 1000;
 const LONGEST_WAIT_MS = 365 * 86_400_000;
@@ -74,28 +73,29 @@ export async function runRow(row: Row, work: Work, machinery: Machinery): Promis
     const contested = endTurn ? undefined : machinery.contention.contested(unit);
     if (contested) throw new QueueError("conflict", contested);
     unit.fence(work.held);
-    const { id, stamp, attempts } = row;
-    await persist(unit, { queue: work.queue, id, stamp, attempts, ends: false, run_at: 0, ...change });
-    row.stamp++;
-    endTurn?.();
-    endTurn = undefined;
-  }
-
-  /** To commit again is safe, as the stamp lets it hold once, and it spares a second run of the handler. */
-  async function persist(unit: Unit, step: Step): Promise<void> {
+    const { attempts = row.attempts, ends = false, run_at = 0, progress, error } = change;
+    const step = { queue: work.queue, id: row.id, stamp: row.stamp, attempts, ends, run_at, progress, error };
+    // To commit again is safe, as the stamp lets it hold once, and it spares a second run of the handler.
     for (let tries = 1; ; tries++) {
       try {
-        return await machinery.committer.commit(unit, step);
+        await machinery.committer.commit(unit, step);
+        break;
       } catch (error) {
         if (error instanceof QueueError || tries === 3 || work.held.signal.aborted) throw error;
         await pause(machinery.clock, TROUBLE_MS, work.held.signal);
       }
     }
+    row.stamp++;
+    endTurn?.();
+    endTurn = undefined;
   }
 
-  function end(unit: Unit, receipt: Receipt, change?: Partial<Step>): Promise<void> {
-    if (row.receipt) unit.marks.push({ name: row.receipt, ms: RECEIPT_MS, value: pack(receipt) });
-    return commit(unit, { ...change, ends: true });
+  function end(unit: Unit, receipt: Receipt, { attempts, error }: Partial<Step> = {}): Promise<void> {
+    // A result that rests on no write is true whether or not the commit holds, so it need not wait for it.
+    if (row.receipt && !(unit.isEmpty && error === undefined && machinery.receipts.keep(row.receipt, receipt))) {
+      unit.marks.push({ name: nameOfReceipt(row.receipt), ms: RECEIPT_MS, value: pack(receipt) });
+    }
+    return commit(unit, { attempts, error, ends: true });
   }
 
   async function fail(thrown: unknown): Promise<true | number> {

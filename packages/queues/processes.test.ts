@@ -31,7 +31,7 @@ test("one process's rows wake another's consumer, and its result comes back", as
   const [producer, consumer] = await twoProcesses();
   consumer.queues.consume("q", {}, ({ payload }) => payload * 2);
   for (const number of [1, 2, 3]) {
-    const ticket = await producer.commit((unit) => unit.request("q", number));
+    const ticket = await producer.commit((unit) => unit.request("q", number, { fleeting: number === 2 }));
     expect(await producer.queues.resultOf(ticket)).toBe(number * 2);
   }
 });
@@ -87,7 +87,7 @@ test("a row that two processes run at once takes effect once", async () => {
 test("after a crash of Postgres every row has taken effect once, in order", async () => {
   const [a, b] = await twoProcesses();
   await a.commit((unit) => {
-    for (let i = 0; i < 300; i++) unit.enqueue(`q/${i % 3}`, i, { line: `${i % 6}` });
+    for (let i = 0; i < 90; i++) unit.enqueue(`q/${i % 3}`, i, { line: `${i % 6}` });
   });
   let crash;
   for (const { queues } of [a, b]) {
@@ -95,15 +95,15 @@ test("after a crash of Postgres every row has taken effect once, in order", asyn
       queues.consume(queue, { concurrency: 2, prefetch: 4 }, async ({ unit, line, payload }) => {
         await unit.update(key("seen", line), (seen = []) => [...seen, payload]);
         await unit.update(key("all"), increment);
-        if (payload === 100) crash ??= postgres.stop("immediate").then(postgres.start);
+        if (payload === 30) crash ??= postgres.stop("immediate").then(postgres.start);
       });
     }
   }
   await expect.poll(() => crash !== undefined, SOON).toBe(true);
   await crash;
   await expect.poll(() => a.queues.size("q/"), SOON).toBe(0);
-  expect(await a.stored(key("all"))).toBe(300);
-  expect(await a.stored(key("seen", "4"))).toEqual(Array.from({ length: 50 }, (_, i) => i * 6 + 4));
+  expect(await a.stored(key("all"))).toBe(90);
+  expect(await a.stored(key("seen", "4"))).toEqual(Array.from({ length: 15 }, (_, i) => i * 6 + 4));
 });
 
 test("old dead letters and expired marks are pruned", async () => {

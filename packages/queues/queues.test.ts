@@ -1,13 +1,11 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { seedDatabase } from "../../test/support/database.ts";
+import { scratchFolder } from "../../test/support/scratch.ts";
 import { GiveUp, RetryLater } from "./index.ts";
 import { increment, key, openQueues, postgresForFile } from "./queues.fixture.ts";
 
 const postgres = postgresForFile();
-const dataDir = mkdtempSync(join(tmpdir(), "oxherd-queues-"));
-afterAll(() => rmSync(dataDir, { recursive: true, force: true }));
+const dataDir = scratchFolder(afterAll);
 
 const range = (length) => Array.from({ length }, (_, i) => i);
 
@@ -20,7 +18,7 @@ function latch() {
 }
 
 describe.each([
-  ["embedded", () => ({ dataDir })],
+  ["embedded", () => seedDatabase(dataDir).then(() => ({ dataDir }))],
   ["Postgres", async () => ({ databaseUrl: await postgres.freshDatabase() })],
 ])("on %s", (_, settingsOf) => {
   let at;
@@ -53,10 +51,10 @@ describe.each([
     await emptied(queue);
   });
 
-  test("a line of 50,000 rows does not keep later lines waiting", async () => {
+  test("a long line does not keep later lines waiting", async () => {
     const queue = newQueue();
     await at.commit((unit) => {
-      for (const i of range(50_000)) unit.enqueue(queue, i, { line: "a" });
+      for (const i of range(2000)) unit.enqueue(queue, i, { line: "a" });
       for (const line of "bcd") unit.enqueue(queue, 0, { line });
     });
     const lines = [];

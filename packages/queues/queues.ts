@@ -7,9 +7,10 @@ import { drain, type Window } from "./consumer.ts";
 import { Contention } from "./contention.ts";
 import { QueueError } from "./errors.ts";
 import { Inspection, named } from "./inspection.ts";
-import { type Ending, type ItemHandler, RECEIPT_MS, type Receipt, type RetryPolicy } from "./item.ts";
+import type { Ending, ItemHandler, RetryPolicy } from "./item.ts";
 import { type Held, type LeaseOptions, Leases, type Running } from "./leases.ts";
 import { batchedReads } from "./reads.ts";
+import { RECEIPT_MS, type Receipt, Receipts } from "./receipts.ts";
 import type { QueueSettings } from "./settings.ts";
 import { type Ticket, Unit } from "./unit.ts";
 import { upkeep } from "./upkeep.ts";
@@ -35,7 +36,8 @@ export class Queues {
   constructor(sql: Sql, settings: QueueSettings & Pick<StorageSettings, "stateMaxBytes">, instruments: Instruments) {
     const wakeups = new Wakeups();
     const reads = batchedReads(sql, () => instruments.clock.wall());
-    const source = { read: reads.state, maxBytes: settings.stateMaxBytes };
+    const receipts = new Receipts();
+    const unitPorts = { read: reads.state, maxBytes: settings.stateMaxBytes, newReceipt: () => receipts.newName() };
     const onWritten = upkeep(sql, settings, instruments);
     this.inspection = new Inspection(sql, () => wakeups.tellAll());
     this.#sql = sql;
@@ -44,10 +46,11 @@ export class Queues {
       ...instruments,
       wakeups,
       reads,
+      receipts,
       committer: new Committer({ sql, wakeups, maxRows: settings.queueMaxRows, onWritten }, instruments),
       contention: new Contention(),
       ended: instruments.metrics.counterBy<Ending>("queue_tries_total", "Tries at durable rows", "ending"),
-      newUnit: () => new Unit(source),
+      newUnit: () => new Unit(unitPorts),
     };
   }
 
@@ -100,9 +103,10 @@ export class Queues {
 
   /** What the row's handler returned. Rejects with a `QueueError`, `dead` or (after ten minutes) `unfinished`. */
   async resultOf({ queue, receipt }: Ticket, signal: AbortSignal = new AbortController().signal): Promise<unknown> {
-    const mark = await this.#watch(queue, RECEIPT_MS, signal, () => this.#machinery.reads.mark(receipt));
-    if (!mark) throw new QueueError("unfinished", queue);
-    const outcome = mark.value as Receipt;
+    const { receipts, reads } = this.#machinery;
+    const look = async () => receipts.find(receipt) ?? ((await reads.mark(receipt))?.value as Receipt | undefined);
+    const outcome = await this.#watch(queue, RECEIPT_MS, signal, look);
+    if (!outcome) throw new QueueError("unfinished", queue);
     if ("code" in outcome) throw new QueueError("dead", outcome.code, outcome.message);
     return outcome.result;
   }

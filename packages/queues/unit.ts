@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { decodeValue, encodeName, encodeValue, type StateKey, StorageError } from "#storage";
 import type { Held } from "./leases.ts";
 import { pack } from "./packing.ts";
@@ -14,6 +13,11 @@ export interface EnqueueOptions {
   readonly runAt?: number | undefined;
   /** It replaces the pending row that has this key in its queue. If that one is running, its commit is refused. */
   readonly key?: string | undefined;
+}
+
+export interface RequestOptions extends EnqueueOptions {
+  /** The ticket is stored nowhere, unless in a checkpoint that commits this row. */
+  readonly fleeting?: boolean | undefined;
 }
 
 /** A claim on a row's result, for `Queues.resultOf` in any process. */
@@ -44,6 +48,7 @@ export interface Change {
   readonly priority?: number;
   readonly run_at?: number;
   readonly receipt?: string | undefined;
+  readonly fleeting?: boolean | undefined;
   readonly payload?: string;
 }
 
@@ -53,23 +58,21 @@ export interface Mark {
   readonly value?: string;
 }
 
-export interface StateSource {
+export interface UnitPorts {
   readonly maxBytes: number;
+  newReceipt(): string;
   read(key: RowKey): Promise<Stored>;
 }
 
 const MAX_MIB = 64;
 
-/** Receipts that follow one another land together in their index. */
-const RECEIPTS = randomBytes(9).toString("base64url");
-let receipts = 0;
+const NO_WRITES: ReadonlyMap<string, Write> = new Map();
 
 /** Encoded names hold no line break. */
 export const idOf = ({ plugin, name, scope }: RowKey) => `${plugin}\n${name}\n${scope}`;
 
 /** Effects that are held in memory, and then committed together or not at all. It sees its own state changes. */
 export class Unit {
-  /** @internal */ writes = new Map<string, Write>();
   /** @internal */ changes: Change[] = [];
   /** @internal */ marks: Mark[] = [];
   /** @internal */ callbacks: (() => void)[] = [];
@@ -77,11 +80,18 @@ export class Unit {
   /** The database failed one of its reads, so a failure of the code that used it proves nothing. */
   starved = false;
   #packed = 0;
-  readonly #source: StateSource;
-  readonly #seen = new Map<string, Promise<Stored>>();
+  readonly #ports: UnitPorts;
+  // Made on first use: an update has several units, and most of them touch no state.
+  #writes: Map<string, Write> | undefined;
+  #seen: Map<string, Promise<Stored>> | undefined;
 
-  constructor(source: StateSource) {
-    this.#source = source;
+  constructor(ports: UnitPorts) {
+    this.#ports = ports;
+  }
+
+  /** @internal */
+  get writes(): ReadonlyMap<string, Write> {
+    return this.#writes ?? NO_WRITES;
   }
 
   get isEmpty(): boolean {
@@ -122,8 +132,8 @@ export class Unit {
   }
 
   /** Enqueues a row whose result is kept for a while. */
-  request(queue: string, payload: unknown, options: EnqueueOptions = {}): Ticket {
-    const receipt = `${RECEIPTS}.${receipts++}`;
+  request(queue: string, payload: unknown, options: RequestOptions = {}): Ticket {
+    const receipt = this.#ports.newReceipt();
     this.#add(queue, payload, options, receipt);
     return { queue, receipt };
   }
@@ -150,8 +160,11 @@ export class Unit {
 
   /** Moves the other's effects into this one, unless both have changed the same state. */
   absorb(other: Unit): boolean {
-    for (const id of other.writes.keys()) if (this.writes.has(id)) return false;
-    for (const [id, write] of other.writes) this.writes.set(id, write);
+    if (!this.#writes) this.#writes = other.#writes;
+    else {
+      for (const id of other.writes.keys()) if (this.#writes.has(id)) return false;
+      for (const [id, write] of other.writes) this.#writes.set(id, write);
+    }
     this.changes = this.changes.concat(other.changes);
     this.marks.push(...other.marks);
     this.callbacks.push(...other.callbacks);
@@ -161,12 +174,12 @@ export class Unit {
 
   /** Forgets its effects and what it has read. */
   clear(): void {
-    this.writes = new Map();
+    this.#writes = undefined;
     this.changes = [];
     this.marks = [];
     this.callbacks = [];
     this.#packed = 0;
-    this.#seen.clear();
+    this.#seen = undefined;
   }
 
   #write(
@@ -176,13 +189,15 @@ export class Unit {
     version: Write["version"],
     changed: boolean,
   ) {
-    this.writes.set(id, { plugin, name, scope, json, version, changed });
+    this.#writes ??= new Map();
+    this.#writes.set(id, { plugin, name, scope, json, version, changed });
   }
 
   #stored(id: string, row: RowKey): Promise<Stored> {
+    this.#seen ??= new Map();
     const stored =
       this.#seen.get(id) ??
-      this.#source.read(row).catch((error) => {
+      this.#ports.read(row).catch((error) => {
         this.starved = true;
         throw error;
       });
@@ -191,11 +206,11 @@ export class Unit {
   }
 
   #encode({ plugin, name }: StateKey, value: unknown): string | undefined {
-    return encodeValue(value, this.#source.maxBytes, `State "${name}" of plugin "${plugin}"`);
+    return encodeValue(value, this.#ports.maxBytes, `State "${name}" of plugin "${plugin}"`);
   }
 
-  #add(queue: string, payload: unknown, options: EnqueueOptions, receipt: string | undefined): void {
-    const { line, key, priority = "normal", runAt = 0 } = options;
+  #add(queue: string, payload: unknown, options: RequestOptions, receipt: string | undefined): void {
+    const { line, key, fleeting, priority = "normal", runAt = 0 } = options;
     // What the database would refuse must not get into a batch with others' work.
     if (!Number.isFinite(runAt)) throw new TypeError(`A time to run at is a number of milliseconds, not ${runAt}.`);
     if (!PRIORITIES.includes(priority)) throw new TypeError(`A priority is one of ${PRIORITIES.join(", ")}.`);
@@ -214,6 +229,7 @@ export class Unit {
       priority: PRIORITIES.indexOf(priority) + 1,
       run_at: runAt,
       receipt,
+      fleeting,
       payload: packed,
     });
   }

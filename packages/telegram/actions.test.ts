@@ -50,7 +50,7 @@ test("it reacts and deletes, and waits out a short 429", async () => {
   const { tg, a, group, process, act } = await inGroup();
   const message = group.say("bob", "hi");
   const [{ id }] = await process.events();
-  a.fail("setMessageReaction", { retryAfter: 1 });
+  a.fail("setMessageReaction", { retryAfter: 0.1 });
   await act("react", { id, emoji: "👍" });
   for (const _ of [1, 2]) await act("recall", { id });
   expect([message.reaction, message.deleted, tg.broken]).toEqual(["👍", true, []]);

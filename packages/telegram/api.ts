@@ -33,7 +33,7 @@ interface Bounds {
   readonly signal?: AbortSignal;
 }
 
-type Request = Pick<Dispatcher.DispatchOptions, "path" | "method" | "headers" | "body">;
+type Request = Pick<Dispatcher.DispatchOptions, "origin" | "path" | "method" | "headers" | "body">;
 
 /**
  * One bot's calls. The token is in every URL, so it goes no further than this class: it is blanked in
@@ -72,9 +72,8 @@ export class BotApi {
 
     const path = `${this.#root}/bot${this.#token}/${method}`;
     const upload = Object.values(params).find((value) => value instanceof Upload);
-    const request: Request = upload
-      ? { path, method: "POST", ...toForm(params) }
-      : { path, method: "POST", headers: JSON_HEADERS, body: JSON.stringify(params) };
+    const content = upload ? toForm(params) : { headers: JSON_HEADERS, body: JSON.stringify(params) };
+    const request = { origin: this.#origin, path, method: "POST", headers: content.headers, body: content.body };
     const allowedMs = timeoutMs + (upload?.bytes.length ?? 0) / SLOWEST_BYTES_PER_MS;
     const { status, body } = await this.#exchange(method, request, MAX_ANSWER_BYTES, allowedMs, signal);
     const answer = parse(this.#hide(body.toString()));
@@ -90,7 +89,8 @@ export class BotApi {
   /** `filePath` is what `getFile` gave. */
   async download(filePath: string, maxBytes: number, timeoutMs: number): Promise<Uint8Array> {
     const path = `${this.#root}/file/bot${this.#token}/${encodeURI(filePath)}`;
-    const { status, body } = await this.#exchange("A download", { path, method: "GET" }, maxBytes, timeoutMs);
+    const request = { origin: this.#origin, path, method: "GET" };
+    const { status, body } = await this.#exchange("A download", request, maxBytes, timeoutMs);
     if (status === 200) return body;
     if (status >= 500) throw new NoAnswer(this.account, "A download", `the server said ${status}`, "outage");
     throw new Refusal(this.account, "a download", { ok: false, error_code: 400, description: `it answered ${status}` });
@@ -127,34 +127,31 @@ export class BotApi {
       if (signal?.aborted) return onAbort();
       signal?.addEventListener("abort", onAbort);
 
-      this.#connections.dispatch(
-        { origin: this.#origin, ...request },
-        {
-          onRequestStart: (controller) => {
-            started = controller;
-            if (failure) controller.abort(failure);
-          },
-          onResponseStart: (_, statusCode) => {
-            status = statusCode;
-          },
-          onResponseData: (_, chunk) => {
-            size += chunk.length;
-            if (size <= maxBytes) chunks.push(chunk);
-            else fail(invalid(`Telegram's answer is larger than the limit of ${maxBytes} bytes.`));
-          },
-          onResponseEnd: () => {
-            finish();
-            resolve({ status, body: Buffer.concat(chunks) });
-          },
-          onResponseError: (_, error) => giveUp(this.#hide(error.message || `${Object(error).code}`)),
+      this.#connections.dispatch(request, {
+        onRequestStart: (controller) => {
+          started = controller;
+          if (failure) controller.abort(failure);
         },
-      );
+        onResponseStart: (_, statusCode) => {
+          status = statusCode;
+        },
+        onResponseData: (_, chunk) => {
+          size += chunk.length;
+          if (size <= maxBytes) chunks.push(chunk);
+          else fail(invalid(`Telegram's answer is larger than the limit of ${maxBytes} bytes.`));
+        },
+        onResponseEnd: () => {
+          finish();
+          resolve({ status, body: Buffer.concat(chunks) });
+        },
+        onResponseError: (_, error) => giveUp(this.#hide(error.message || `${Object(error).code}`)),
+      });
     });
   }
 
   /** Keeps the length, on which a message's entities rest. */
   #hide(text: string): string {
-    return text.replaceAll(this.#token, "*".repeat(this.#token.length));
+    return text.replaceAll(this.#token, (token) => "*".repeat(token.length));
   }
 }
 

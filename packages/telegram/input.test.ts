@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { INBOX } from "#queues";
 import { until } from "../../test/support/telegram.js";
+import { refusedBots } from "./facts.ts";
 import { adapterTests } from "./telegram.fixture.ts";
 import { UPDATE_TYPES } from "./updates.ts";
 
@@ -71,7 +72,7 @@ describe("polling", () => {
 
   test("it outlasts a reset, a 502 and a 429", async () => {
     const { tg, a, start } = await setUp();
-    for (const fault of ["reset", "gateway", { retryAfter: 1 }]) a.fail("getUpdates", fault);
+    for (const fault of ["reset", "gateway", { retryAfter: 0.1 }]) a.fail("getUpdates", fault);
     a.chatWith("alice").say("hi");
     expect(texts(await (await start()).events())).toEqual(["hi"]);
     expect(tg.broken).toEqual([]);
@@ -101,6 +102,7 @@ describe("polling", () => {
     const process = await start({ telegramTokens: ["777:not-the-right-one"] });
     await logged(process, /does not know the token of tg:777\./);
     await until(() => !process.accounts.isOnline("tg:777"));
+    expect(await refusedBots(process.storage.sql, [a.account, "tg:777"])).toEqual(new Set(["tg:777"]));
     a.chatWith("alice").say("hi");
     await process.events();
     const stored = await process.rows(
@@ -118,7 +120,7 @@ describe("polling", () => {
 
   test("commands are published, without those that Telegram would refuse", async () => {
     const { a, start } = await setUp();
-    const help = () => [
+    const help = [
       { names: ["骰子", "Roll"], usage: "/骰子", description: "x".repeat(300) },
       { names: ["ping"], usage: "/ping" },
       { names: ["to-do"], usage: "/to-do" },

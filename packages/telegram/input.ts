@@ -1,8 +1,8 @@
+import type { BotCommand } from "@grammyjs/types";
 import { type Held, INBOX, pause, QueueError } from "#queues";
 import type { Tally } from "#telemetry";
 import type { BotApi } from "./api.ts";
 import { Backoff } from "./backoff.ts";
-import { commandMenu, type Help } from "./commands.ts";
 import type { Context } from "./context.ts";
 import { Refusal, saysThat } from "./errors.ts";
 import { Intake } from "./intake.ts";
@@ -18,6 +18,8 @@ const WRONG_TOKEN_MS = 300_000;
 const CONFLICT_MS = 3000;
 /** For a server that answers at once when it has nothing. */
 const SHORTEST_EMPTY_POLL_MS = 100;
+/** A server that lacks the method may say so in no form of Telegram's, which looks like an outage. */
+const MAX_TRIES_TO_PUBLISH = 5;
 
 interface Cursor extends Dated {
   readonly offset: number;
@@ -27,8 +29,8 @@ export interface InputShared {
   /** Spaces the bots' first calls. */
   readonly starts: Turns | undefined;
   readonly received: Tally;
-  /** Without it, the command menu is left alone. */
-  readonly help: (() => readonly Help[]) | undefined;
+  /** Without them, the command menu is left alone. */
+  readonly commands: BotCommand[] | undefined;
 }
 
 /** The Input stage of one bot. Telegram forgets an update when the next poll confirms it, so that follows the commit. */
@@ -36,7 +38,8 @@ export class Input {
   readonly #api: BotApi;
   readonly #context: Context;
   readonly #shared: InputShared;
-  #published: string | undefined;
+  #published = false;
+  #triesToPublish = 0;
 
   constructor(api: BotApi, context: Context, shared: InputShared) {
     this.#api = api;
@@ -48,13 +51,15 @@ export class Input {
     const { signal } = held;
     const backoff = new Backoff(this.#context.clock);
     let intake: Intake | undefined;
+    let committed: Cursor | undefined;
     while (!signal.aborted) {
       try {
         intake ??= await this.#logIn(signal);
-        await this.#poll(intake, held);
+        committed = await this.#poll(intake, held, committed);
         backoff.reset();
       } catch (error) {
         if (signal.aborted || (error instanceof QueueError && error.code === "fenced")) return;
+        committed = undefined;
         if (isWrongToken(error)) intake = undefined;
         await pause(this.#context.clock, await this.#recover(error, backoff.next()), signal);
       }
@@ -80,35 +85,45 @@ export class Input {
     return new Intake(this.#api, username, this.#context);
   }
 
-  async #poll(intake: Intake, held: Held): Promise<void> {
+  /**
+   * Fetches and commits one batch. It gives the cursor that it has committed if the inbox still has room, and with that
+   * the next poll starts at once and asks the database meanwhile.
+   */
+  async #poll(intake: Intake, held: Held, committed: Cursor | undefined): Promise<Cursor | undefined> {
     const { queues, settings, clock } = this.#context;
     const { signal } = held;
     const key = cursorKey(this.#api.account);
     const unit = queues.unit();
+    if (!committed) await queues.room(INBOX, settings.inboxMaxUpdates, signal);
     // Read each time and checked at the commit, since an earlier commit that seemed to fail may have held.
-    const [stored] = await Promise.all([unit.read(key), queues.room(INBOX, settings.inboxMaxUpdates, signal)]);
-    const cursor = stored as Cursor | undefined;
-    const offset = cursor && clock.wall() - cursor.at < CURSOR_VALID_MS ? cursor.offset : undefined;
+    const looking = Promise.all([unit.read(key) as Promise<Cursor | undefined>, queues.size(INBOX)]);
+    looking.catch(() => {});
+    let cursor = committed ?? (await looking)[0];
 
     const startedAt = clock.now();
+    const offset = cursor && clock.wall() - cursor.at < CURSOR_VALID_MS ? cursor.offset : undefined;
     const updates = await this.#api.call(
       "getUpdates",
       { offset, limit: 100, timeout: POLL_SEC, allowed_updates: UPDATE_TYPES },
       { signal, timeoutMs: (POLL_SEC + settings.telegramCallTimeoutSec) * 1000 },
     );
     void this.#publishCommands();
+    const [stored, size] = await looking;
+    if (stored?.offset !== cursor?.offset) return undefined;
+
     let left = updates.filter((update) => Number.isSafeInteger(update?.update_id));
     if (left.length === 0) await pause(clock, startedAt + SHORTEST_EMPTY_POLL_MS - clock.now(), signal);
     while (left.length > 0) {
       const taken = await intake.take(left, unit, signal);
       // The last received, not the highest.
-      const next: Cursor = { offset: Number(left[taken - 1]?.update_id) + 1, at: clock.wall() };
-      await unit.update(key, () => next);
+      cursor = { offset: Number(left[taken - 1]?.update_id) + 1, at: clock.wall() };
+      await unit.update(key, () => cursor);
       unit.fence(held);
       await queues.commit(unit);
       this.#shared.received.add(taken);
       left = left.slice(taken);
     }
+    return updates.length > 0 && size + updates.length < settings.inboxMaxUpdates ? cursor : undefined;
   }
 
   /** Does what can be done about a failure, and tells how long to wait. */
@@ -136,14 +151,13 @@ export class Input {
     return Math.max(CONFLICT_MS, backoffMs);
   }
 
-  /** Does nothing if this menu has been published. Never rejects, as the next poll tries again. */
+  /** Does nothing once they have been published. Never rejects, as the next poll tries again. */
   async #publishCommands(): Promise<void> {
-    const commands = this.#shared.help && commandMenu(this.#shared.help());
-    const menu = JSON.stringify(commands);
-    if (!commands || menu === this.#published) return;
-    this.#published = menu;
+    const { commands } = this.#shared;
+    if (!commands || this.#published || this.#triesToPublish++ >= MAX_TRIES_TO_PUBLISH) return;
+    this.#published = true;
     await this.#api.call("setMyCommands", { commands }).catch((error) => {
-      if (!(error instanceof Refusal) || error.retryAfterMs) this.#published = undefined;
+      if (!(error instanceof Refusal) || error.retryAfterMs) this.#published = false;
       this.#context.warn(this.#api.account, "A bot's commands were not published", error);
     });
   }

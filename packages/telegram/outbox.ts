@@ -23,6 +23,8 @@ export interface OutboxOptions {
   readonly priority?: Priority | undefined;
   /** Another bot in the group may send it, if this one turns out unable to. */
   readonly movable?: boolean | undefined;
+  /** The ticket is not stored, so its outcome need not be either. */
+  readonly fleeting?: boolean | undefined;
 }
 
 export interface OutboxRow {
@@ -63,7 +65,7 @@ export class Outbox {
     unit.enqueue(...this.#row(account, action, options));
   }
 
-  /** As `enqueue`, and keeps the outcome for `outcomeOf`, which costs a write. */
+  /** As `enqueue`, and keeps the outcome for `outcomeOf`. */
   request(unit: Unit, account: AccountId, action: Queued, options?: OutboxOptions): Ticket {
     return unit.request(...this.#row(account, action, options));
   }
@@ -79,7 +81,7 @@ export class Outbox {
     return outcome;
   }
 
-  #row(account: AccountId, action: Queued, { priority, movable = false }: OutboxOptions = {}) {
+  #row(account: AccountId, action: Queued, { priority, movable = false, fleeting }: OutboxOptions = {}) {
     if (!this.#bots.has(account)) {
       throw new ActionError("no_account", `${account} is not among the Telegram bots in the settings.`);
     }
@@ -92,7 +94,7 @@ export class Outbox {
     }
     // A group keeps its line when it becomes a supergroup, so that what was queued before still goes first.
     const line = this.#facts.original(withoutTopic(action.chat));
-    return [outboxOf(account), { action, movable } satisfies OutboxRow, { line, priority }] as const;
+    return [outboxOf(account), { action, movable } satisfies OutboxRow, { line, priority, fleeting }] as const;
   }
 }
 

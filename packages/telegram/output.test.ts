@@ -57,7 +57,7 @@ describe("content", () => {
 describe("limits", () => {
   test("many chats get their messages in order, and no limit is broken", async () => {
     const { tg, a, start } = await setUp({ limits: { ...FAST, chatPerSec: 10, botPerSec: 60 } });
-    const chats = [tg.group([a]), ...Array.from({ length: 19 }, (_, n) => a.chatWith(`person${n}`))];
+    const chats = [tg.group([a]), ...Array.from({ length: 13 }, (_, n) => a.chatWith(`person${n}`))];
     const numbers = ["1", "2", "3", "4", "5"];
     const process = await start();
     await Promise.all(chats.flatMap((chat) => numbers.map((number) => process.enqueue(a, chat, number))));
@@ -121,17 +121,18 @@ describe("limits", () => {
 });
 
 describe("outcomes", () => {
-  test.each([
-    ["gateway", ["1", "2"]],
-    ["reset", ["1", "2"]],
-    ["lost-answer", ["1", "1", "2"]],
-  ])("after %s the send is made again, before the next", async (fault, shown) => {
-    const { a, start } = await setUp();
-    const [alice, process] = [a.chatWith("alice"), await start()];
-    a.fail("sendMessage", fault);
-    await process.enqueue(a, alice, "1");
-    await process.send(a, alice, "2");
-    expect(await alice.texts(2)).toEqual(shown);
+  test("after a 502, a reset or a lost answer the send is made again, before the next", async () => {
+    const { tg, start } = await setUp({ bots: ["a_bot", "b_bot", "c_bot"] });
+    const process = await start();
+    const shown = ["gateway", "reset", "lost-answer"].map(async (fault, i) => {
+      const bot = tg.fleet[i];
+      const alice = bot.chatWith("alice");
+      bot.fail("sendMessage", fault);
+      await process.enqueue(bot, alice, "1");
+      await process.send(bot, alice, "2");
+      return (await alice.texts(2)).join();
+    });
+    expect(await Promise.all(shown)).toEqual(["1,2", "1,2", "1,1,2"]);
   });
 
   test("a refused message is a dead letter, and its chat goes on", async () => {

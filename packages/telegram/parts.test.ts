@@ -26,6 +26,24 @@ test("splitting loses nothing, and cuts no character or mention", () => {
   );
 });
 
+test("a lone text is sent as it would be among other segments", () => {
+  const attempt = (segments) => {
+    try {
+      return partsOf("tg:private:1", segments);
+    } catch (error) {
+      return error.message;
+    }
+  };
+  const repeats = fc.constantFrom(0, 1, 4096, 4097);
+  fc.assert(
+    fc.property(fc.constantFrom(...CHARACTERS), repeats, (character, count) => {
+      const segment = { type: "text", text: character.repeat(count) };
+      expect(attempt([segment])).toEqual(attempt([segment, { type: "face", id: "1" }]));
+    }),
+    { numRuns: 40 },
+  );
+});
+
 test("a line's end is the best place to split, and one endless character is cut between code points", () => {
   expect(split(["aaaaaa\nb b bbbbb"], 10)).toEqual([["aaaaaa\n"], ["b b bbbbb"]]);
   const mark = "\u{1d165}";

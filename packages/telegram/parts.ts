@@ -29,6 +29,11 @@ export interface Part {
 /** The same segments always give the same parts. Throws an `ActionError` for what Telegram could never send. */
 export function partsOf(chat: ChatId, segments: readonly Segment[]): Part[] {
   chatNumber(chat);
+  const [only] = segments;
+  // Nearly every message is one short text.
+  if (segments.length === 1 && only?.type === "text" && only.text?.length <= MAX_TEXT && isVisible(`${only.text}`)) {
+    return [{ pieces: [`${only.text}`] }];
+  }
   const runs: Piece[][] = [[]];
   const attachments: Attachment[] = [];
   const keyboard: InlineKeyboardButton[][] = [];

@@ -59,19 +59,23 @@ async function sendParts(chat: ChatId, parts: readonly Part[], sender: Sender): 
 async function sendPart(chat: ChatId, part: Part, sender: Sender): Promise<number> {
   const { api, context } = sender;
   const { attachment, quote } = part;
-  const { text, entities, ...common } = await contentOf(chat, part, sender);
+  const { chat_id, text, entities, reply_markup } = await contentOf(chat, part, sender);
   const params = {
-    ...common,
+    chat_id,
+    text,
+    entities,
+    reply_markup,
     message_thread_id: topicNumber(chat),
     reply_parameters: quote === undefined ? undefined : { message_id: quote, allow_sending_without_reply: true },
   };
-  if (!attachment) return (await sender.paced(() => api.call("sendMessage", { ...params, text, entities }))).message_id;
+  if (!attachment) return (await sender.paced(() => api.call("sendMessage", params))).message_id;
 
   const { kind } = attachment;
   const media = { [kind]: await sourceFor(api, attachment.source, context) };
   const caption = text.trim() ? { caption: text, caption_entities: entities } : undefined;
+  const all = { ...params, text: undefined, entities: undefined, ...caption, ...media };
   const method = kind === "sticker" ? "sendSticker" : MEDIA_KINDS[kind].method;
-  return Object(await sender.paced(() => api.callAny(method, { ...params, ...caption, ...media }))).message_id;
+  return Object(await sender.paced(() => api.callAny(method, all))).message_id;
 }
 
 /** Whether the message now shows the part. */
@@ -92,9 +96,6 @@ async function edit(chat: ChatId, id: number, part: Part, sender: Sender): Promi
 async function contentOf(chat: ChatId, { pieces, keyboard }: Part, { api, context }: Sender) {
   const mentioned = pieces.flatMap((piece) => (typeof piece === "string" ? [] : piece.user));
   const names = mentioned.length > 0 ? await context.people.namesOf(mentioned, chat, api) : undefined;
-  return {
-    chat_id: chatNumber(chat),
-    ...render(pieces, names),
-    reply_markup: keyboard && { inline_keyboard: keyboard },
-  };
+  const { text, entities } = render(pieces, names);
+  return { chat_id: chatNumber(chat), text, entities, reply_markup: keyboard && { inline_keyboard: keyboard } };
 }

@@ -34,7 +34,7 @@ export function adapterTests() {
   return async function setUp({ bots = ["a_bot"], ...options } = {}) {
     const tg = await startFake(options);
     const [a, b, c] = tg.bots(...bots);
-    const databaseUrl = await server.freshDatabase();
+    const databaseUrl = await server.emptiedDatabase();
     return {
       tg,
       a,

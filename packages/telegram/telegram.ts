@@ -4,7 +4,7 @@ import { type TracedInstruments, throttle } from "#telemetry";
 import { type Cancel, every } from "#time";
 import { perform } from "./actions.ts";
 import { BotApi } from "./api.ts";
-import type { Help } from "./commands.ts";
+import { commandMenu, type Help } from "./commands.ts";
 import type { Context, TelegramPorts } from "./context.ts";
 import { Facts } from "./facts.ts";
 import { Input } from "./input.ts";
@@ -75,13 +75,13 @@ export class Telegram {
   }
 
   /** Polls each bot's updates into the inbox. `help` gives the commands to publish. */
-  startInput({ preferred, help }: StageOptions & { readonly help?: () => readonly Help[] } = {}): Running {
+  startInput({ preferred, help }: StageOptions & { readonly help?: readonly Help[] } = {}): Running {
     const { bots, queues, settings, clock, metrics } = this.#context;
     const rate = { count: settings.telegramStartsPerMin, windowMs: 60_000 };
     const shared = {
       starts: isPaced(settings) ? new Turns(clock, rate) : undefined,
       received: metrics.counter("telegram_updates_total", "Updates that were fetched and committed"),
-      help: settings.telegramPublishCommands ? help : undefined,
+      commands: settings.telegramPublishCommands && help ? commandMenu(help) : undefined,
     };
     const pollers = [...bots].map(([account, api]) => {
       const input = new Input(api, this.#context, shared);

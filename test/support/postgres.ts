@@ -7,6 +7,12 @@ import { findProgram, reaped } from "./programs.ts";
 
 export const POSTGRES_PASSWORD = "not-for-any-log";
 
+const EMPTY = `do $$ declare name text; begin
+  for name in select tablename from pg_tables where schemaname = 'oxherd' and tablename not like 'migrations%'
+    order by tablename = 'queue_sizes'
+  loop execute format('delete from oxherd.%I', name); end loop;
+end $$`;
+
 /** A real, throwaway server on a free loopback port. Call `destroy` when done with it. */
 export async function startPostgres() {
   const scratch = mkdtempSync(join(tmpdir(), "oxherd-postgres-"));
@@ -14,6 +20,7 @@ export async function startPostgres() {
   const server = await preparePostgres([findProgram(POSTGRES, scratch)], options);
   let run;
   let databases = 0;
+  let reused;
 
   /** Runs one statement on a connection of its own. */
   async function query(text, url = server.url) {
@@ -38,17 +45,25 @@ export async function startPostgres() {
     await run.ended;
   }
 
+  /** The URL of a new, empty database. */
+  async function freshDatabase() {
+    const name = `test_${++databases}`;
+    await query(`create database ${name}`);
+    return new URL(name, server.url).href;
+  }
+
   await start();
   return {
     port: server.port,
     query,
     start,
     stop,
-    /** The URL of a new, empty database. */
-    async freshDatabase() {
-      const name = `test_${++databases}`;
-      await query(`create database ${name}`);
-      return new URL(name, server.url).href;
+    freshDatabase,
+    /** The same database each time, without its rows, which spares the migrations. Its last users must have stopped. */
+    async emptiedDatabase() {
+      reused ??= await freshDatabase();
+      await query(EMPTY, reused);
+      return reused;
     },
     async destroy() {
       await stop("immediate");
