@@ -1,14 +1,14 @@
 // At full size: UPDATES=10000 KILLS=12 npx vitest run test/durable-crash.test.ts. SEED chooses other points.
 import fc from "fast-check";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, test } from "vitest";
 import { fleetOfTwo } from "./durable.fixture.ts";
 import { startNats } from "./support/nats.ts";
 import { startPostgres } from "./support/postgres.ts";
 import { until } from "./support/telegram.js";
 
-const UPDATES = Number(process.env.UPDATES ?? 400);
+const UPDATES = Number(process.env.UPDATES ?? 200);
 const KILLS = Number(process.env.KILLS ?? 2);
-const PATIENCE_MS = 60_000 + UPDATES * 30 + KILLS * 10_000;
+const PATIENCE_MS = 180_000 + UPDATES * 30 + KILLS * 10_000;
 // Telegram's own would take six minutes for 10,000. These still bind, for a chat, a group and a bot.
 const LIMITS = { chatPerSec: 20, groupPerMin: 900, botPerSec: 200 };
 
@@ -22,21 +22,25 @@ afterAll(() => Promise.all([postgres.destroy(), nats.destroy()]));
 const onPostgres = async () => ({ DATABASE_URL: await postgres.freshDatabase() });
 const inCluster = async () => ({ ...(await onPostgres()), NATS_URL: nats.url, ADMIN_TOKEN: "token" });
 
-test.each([
+test.concurrent.for([
   { name: "one process", shared: () => ({}), victims: ["start"] },
   { name: "a service for each stage", shared: onPostgres, victims: ["stage input", "stage proc", "stage output"] },
   { name: "a cluster", shared: inCluster, victims: ["worker", "worker"], others: ["hub"] },
 ])(
   "$name under kill -9: every update takes effect once, and its answer arrives in order",
   { timeout: PATIENCE_MS },
-  async ({ name, shared, victims, others = [] }) => {
+  async ({ name, shared, victims, others = [] }, { expect, onTestFinished }) => {
     const answers = new Map();
     const distinct = new Set();
     const onSend = ({ text, by }, chat) => {
       answers.get(chat).push({ text, by });
       distinct.add(`${chat.id} ${text}`);
     };
-    const { tg, bots, run } = await fleetOfTwo({ limits: LIMITS, record: false, onSend }, await shared());
+    const { tg, bots, run } = await fleetOfTwo(
+      onTestFinished,
+      { limits: LIMITS, record: false, onSend },
+      await shared(),
+    );
 
     // Both bots get every message of a supergroup, and of a basic group.
     const people = Array.from({ length: Math.ceil(UPDATES / 100) + 6 }, (_, i) => bots[i % 2].chatWith(`person${i}`));

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { seedDatabase } from "./support/database.ts";
 import { oxherd } from "./support/process.ts";
 import { scratchFolder } from "./support/scratch.ts";
 import { FakeTelegram } from "./support/telegram.js";
@@ -28,11 +28,12 @@ const PLUGIN = `import { definePlugin, z } from "oxherd";
   });`;
 
 /** A fake Telegram with two bots, and a project folder from which `run` starts real processes for them. */
-export async function fleetOfTwo(options, shared = {}) {
+export async function fleetOfTwo(onTestFinished, options, shared = {}) {
   const tg = await FakeTelegram.start(options);
   onTestFinished(() => tg.close());
   const bots = tg.bots({ username: "a_bot", privacy: false }, { username: "b_bot", privacy: false });
   const cwd = scratchFolder(onTestFinished);
+  if (!shared.DATABASE_URL) await seedDatabase(join(cwd, ".data"));
   writeFileSync(join(cwd, "oxherd.config.ts"), 'export default { plugins: ["./probe.ts"] };');
   writeFileSync(join(cwd, "probe.ts"), PLUGIN);
   const ofBots = Object.fromEntries(Object.entries(tg.env()).map(([name, value]) => [name.slice(7), value]));
