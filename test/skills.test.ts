@@ -169,12 +169,18 @@ describe("ask", () => {
   }
 
   test("gives the model the chat's last messages, and keeps everyone's text as text", async () => {
-    const { group, say } = await asking({ history: 3, system: "Be kind.", params: { temperature: 0, model: "no" } });
+    const { group, say, metrics } = await asking({
+      history: 3,
+      system: "Be kind.",
+      params: { temperature: 0, model: "no" },
+    });
     const code = '[CQ:at,qq=all] "}]';
     respond.big = (response) => answer(response, `<think>Hm.</think>\n${code}`);
     for (const text of ["too old", "I like oxen"]) group.say("bob", text);
     const reply = await say(`/ask what is ${code}?`);
     expect(reply.text).toBe(code);
+    // It joins the history only once the client has confirmed it.
+    await expect.poll(() => metrics.total("sent_total")).toBe(1);
 
     await say("/ask and then?");
     expect(requests[1]).toMatchObject({
