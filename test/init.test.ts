@@ -24,7 +24,8 @@ test("a new project has a token that is not shown, and a test that passes", { ti
   expect(output).not.toContain(token);
   mkdirSync(join(cwd, "node_modules"));
   symlinkSync(resolve("."), join(cwd, "node_modules/oxherd"), "junction");
-  expect(await run("test")).toMatch(/^0\n.*pass 1/s);
+  writeFileSync(join(cwd, "wrong.test.ts"), 'import { test } from "node:test"; test("no", () => Promise.reject());');
+  expect(await run("test")).toMatch(/^1\n.*✔ one of three.*pass 1\n.*fail 1/s);
 });
 
 test("what is there is kept, and a second run changes nothing", { timeout: 60_000 }, async () => {
