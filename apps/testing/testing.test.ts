@@ -73,6 +73,31 @@ test("buttons, quotes, notices and actions", async () => {
   await expect(group.say("bob", "hello")).rejects.toThrow("bob is muted");
 });
 
+test("menus have buttons on the sandbox platform", { timeout: 120_000 }, async () => {
+  const setup = (plugin) => {
+    const choose = (step) => {
+      step.say("Which?");
+      step.button("Tea", (ctx) => ctx.reply("Poured."));
+    };
+    plugin.application(plugin.menu({ name: "drinks", steps: { choose } }), { title: "Café", command: "cafe" });
+  };
+  const group = (await fleetWith(setup, { platform: "sandbox", accounts: 2 })).group();
+  await group.say("alice", "/cafe");
+  expect(await group.press("alice", "Tea")).toContain("Poured.");
+});
+
+test("a handler that waits for an answer does not hold up the step", async () => {
+  const setup = (plugin) =>
+    plugin.command("name", async (ctx) => ctx.reply((await ctx.prompt("Who?", { timeout: "1m" })) ? "Hello." : "Bye."));
+  const fleet = await fleetWith(setup, { patience: "1h" });
+  const group = fleet.group();
+  expect(await group.say("alice", "/name")).toEqual(["Who?"]);
+  expect(await group.say("alice", "Alice")).toEqual(["Hello."]);
+  await group.say("alice", "/name");
+  await fleet.advance("1m");
+  expect(await group.texts()).toEqual(["Bye."]);
+});
+
 test("a handler's failure fails the step, and one that hangs holds up neither the test nor its end", async () => {
   const fleet = await fleetWith(
     (plugin) => {
