@@ -21,13 +21,13 @@ export function checkReach(confined: boolean, ids: readonly unknown[]): void {
   if (real) throw new ActionError("refused", `${real} is real, and the sandbox cannot reach it.`);
 }
 
-/** A skill's code serves whom its run's chat does. */
+/** A skill's code serves whom its run's caller does. */
 export function confinedSkill<D extends object>(definition: D): D {
   const steps = ["run", "fallback", "undo"].flatMap((name) => {
     const step: unknown = Object(definition)[name];
     if (typeof step !== "function") return [];
-    const confined = (ctx: { chat?: string }, ...rest: unknown[]) =>
-      runPluginCode(looksPretend(ctx.chat), () => step.call(definition, ctx, ...rest));
+    const confined = (ctx: { pretend: boolean }, ...rest: unknown[]) =>
+      runPluginCode(ctx.pretend, () => step.call(definition, ctx, ...rest));
     return [[name, confined]];
   });
   return steps.length === 0 ? definition : { ...definition, ...Object.fromEntries(steps) };

@@ -62,7 +62,7 @@ export class PluginActor implements Actor {
     const account = options?.account ?? here.account;
     if (!account) throw new ActionError("no_account", `Outside a handler, say which account must act: { account }.`);
     const action = { chat: here.chat, ...fields, type } as unknown as Action<T>;
-    checkReach(this.#pretend, [account, Object(action).chat, Object(action).user]);
+    checkReach(this.pretend, [account, Object(action).chat, Object(action).user]);
     const permit = this.permit();
     if (permit) await permit;
     const { work, services } = this.owner;
@@ -77,7 +77,7 @@ export class PluginActor implements Actor {
 
   accounts(group?: ChatId): AccountId[] {
     const { accounts } = this.owner.services;
-    if (!group) return accounts.online(this.#pretend);
+    if (!group) return accounts.online(this.pretend);
     return [...accounts.members(group)].filter((id) => !accounts.silence(id, group));
   }
 
@@ -143,7 +143,7 @@ export class PluginActor implements Actor {
   }
 
   cancel(job: Job<never> | "broadcast", key: string): Promise<void> {
-    return this.stored(cancel(this.owner, this.#pretend, job, key));
+    return this.stored(cancel(this.owner, this.pretend, job, key));
   }
 
   async broadcast(to: readonly ChatId[] | "groups", content: Content, options: object = {}): Promise<number> {
@@ -160,7 +160,7 @@ export class PluginActor implements Actor {
     const segments = this.owner.hooks.outgoing(this.owner.name, given.chat, given.segments);
     if (!segments) return this.#withheld();
     const request = segments === given.segments ? given : { ...given, segments };
-    checkReach(this.#pretend, [request.chat, ...Object.values(request.from).flat()]);
+    checkReach(this.pretend, [request.chat, ...Object.values(request.from).flat()]);
     const permit = this.permit();
     if (permit) await permit;
     const { work, sharing } = this.owner;
@@ -203,13 +203,13 @@ export class PluginActor implements Actor {
   }
 
   /** Whether it serves the sandbox. An event's word goes first, as a plugin's own queue can mix up async contexts. */
-  get #pretend(): boolean {
+  protected get pretend(): boolean {
     const { chat } = this.defaults();
     return chat ? isPretend(chat) : servesSandbox();
   }
 
   async #asker() {
-    return { pretend: this.#pretend, origin: await this.origin() };
+    return { pretend: this.pretend, origin: await this.origin() };
   }
 
   /** Not an error of the handler's, which on durable input would be run again. */
@@ -219,13 +219,13 @@ export class PluginActor implements Actor {
   }
 
   #bufferKey(key: string | undefined): string {
-    checkReach(this.#pretend, [key]);
+    checkReach(this.pretend, [key]);
     return bounded(key ?? this.defaults().chat, "Where there is no chat to stand for it, a buffer's key");
   }
 
   #key(state: State<unknown>, owner: StateOwner | undefined) {
     const key = state.keyFor({ ...this.defaults(), ...owner });
-    if (!this.#pretend) return key;
+    if (!this.pretend) return key;
     checkReach(true, key.scope.split(" "));
     // What a plugin keeps for everyone, the sandbox has its own of.
     return { ...key, scope: key.scope || "sandbox" };
@@ -253,7 +253,7 @@ export class LaneContext extends PluginActor implements TaskContext {
 
   get run(): RunSkill {
     // Code that belongs to no chat takes its plugin's turns, as it does in the lanes.
-    const caller = { chat: this.defaults().chat, line: this.owner.name, signal: this.signal };
+    const caller = { chat: this.defaults().chat, line: this.owner.name, pretend: this.pretend, signal: this.signal };
     return (skill, input, options) => this.aside(this.owner.skills.run(skill, input, options, caller));
   }
 

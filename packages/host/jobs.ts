@@ -92,7 +92,7 @@ class AttemptContext extends LaneContext implements JobContext {
 
   override get run(): RunSkill {
     const run = super.run;
-    return (skill, input, options) => run(skill, input, { job: this.id, ...options });
+    return (skill, input, options) => run(skill, input, { ...options, job: options?.job ?? this.id });
   }
 
   async checkpoint(saved: unknown): Promise<void> {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { runPluginCode, servesSandbox } from "./confinement.ts";
 import { GROUP, hosting } from "./host.fixture.ts";
 
 const version = "1.0.0";
@@ -72,4 +73,22 @@ test("a stop keeps the skills for the handlers that are still running", async ()
   await Promise.all([host.close(), clock.advance(10)]);
   expect(sent).toEqual([`bye! ${GROUP}`]);
   expect(host.skills.list()).toEqual([]);
+});
+
+test("a skill serves the sandbox if its caller does, even with no chat, and so does one that it runs", async () => {
+  const seen = [];
+  let prefetch;
+  const { clock } = await hosting((plugin) => {
+    const inner = plugin.skill({ name: "inner", version, run: ({ pretend }) => seen.push([pretend, servesSandbox()]) });
+    const outer = plugin.skill({ name: "outer", version, run: (ctx) => ctx.run(inner, undefined) });
+    prefetch = () => plugin.owner.prefetch((ctx) => ctx.run(outer, undefined));
+  });
+  for (const pretend of [true, false]) {
+    runPluginCode(pretend, prefetch);
+    await clock.advance(0);
+  }
+  expect(seen).toEqual([
+    [true, true],
+    [false, false],
+  ]);
 });

@@ -59,6 +59,8 @@ export interface SkillContext<Input = unknown, Results = Readonly<Record<string,
   readonly signal: AbortSignal;
   readonly chat: string | undefined;
   readonly job: string | undefined;
+  /** Whether the run serves the sandbox, whose people are not real. */
+  readonly pretend: boolean;
   readonly log: Logger;
   /** Runs another graph within this run's deadline, holding no lane slot meanwhile. */
   readonly run: RunSkill;

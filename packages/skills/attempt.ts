@@ -122,6 +122,10 @@ class Context implements SkillContext {
     return this.#attempt.demand.run.job;
   }
 
+  get pretend() {
+    return this.#attempt.demand.run.pretend;
+  }
+
   get log() {
     return this.#attempt.demand.skill.log;
   }

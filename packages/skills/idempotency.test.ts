@@ -45,8 +45,28 @@ test("a key is hashed, and scoped by skill, major version, and job or else chat"
     await call({}, { chat: "b", job: "a" }),
     await call(shared, { chat: "a" }),
     await call(shared, { job: "b" }),
-  ]).toEqual([1, 1, 2, 3, 4, 5, 6, 6, 7, 7]);
+    await call(shared, { pretend: true }),
+    await call({}, { job: "a", pretend: true }),
+  ]).toEqual([1, 1, 2, 3, 4, 5, 6, 6, 7, 7, 8, 9]);
   expect(set.mock.calls[0][0]).toMatch(/^[0-9a-f]{64}$/);
+});
+
+test("what one chat's run adds to a shared result, another's does not see", async () => {
+  const { skill, sleep, start, clock } = setUp();
+  const list = skill("list", { idempotent: { ...idempotent, shared: true }, run: () => sleep(10, []) });
+  const signed = skill("signed", { needs: { list }, run: ({ needs, chat }) => needs.list.push(chat) && needs.list });
+  const runs = ["a", "b", "c"].map((chat) => start(signed, "k", { chat }));
+  await clock.advance(10);
+  expect(runs.map(({ value }) => value)).toEqual([["a"], ["b"], ["c"]]);
+});
+
+test.each([0, 1])("a read that hangs does not hold its key for good (after %i that answered)", async (answered) => {
+  const { it, fleet, finish } = worker();
+  const get = vi.spyOn(fleet.results, "get");
+  if (answered) get.mockResolvedValueOnce(undefined);
+  get.mockImplementationOnce(forever);
+  expect((await finish(it, "k", {}, 10_000)).error.cause.message).toContain("did not answer");
+  expect((await finish(it, "k", {}, 100)).value).toEqual({ n: 1 });
 });
 
 test("a failure is shared but not stored, and neither is a fallback's result", async () => {

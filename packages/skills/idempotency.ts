@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import semver from "semver";
 import { type Clock, endsWithin, every } from "#time";
+import type { SkillContext } from "./api.ts";
 import { isCircumstantial } from "./errors.ts";
 import type { Published } from "./published.ts";
 import type { SkillRecord } from "./record.ts";
@@ -21,14 +22,14 @@ export interface Claims {
 /** How long the others wait for a worker that has died. */
 const CLAIM_MS = 15_000;
 const POLL_MS = { first: 25, most: 1000 };
-const WRITE_MS = 10_000;
+const STORE_MS = 10_000;
 /** The call that was acting for all of them has left for reasons of its own. */
 const LEFT = Symbol("left");
 
 /** Undefined for a skill that is not idempotent. */
 export function keyOf(
   { name, definition: { idempotent, version } }: Published,
-  { chat, job }: { chat: string | undefined; job: string | undefined },
+  { chat, job, pretend }: Pick<SkillContext, "chat" | "job" | "pretend">,
   input: unknown,
   needs: unknown,
 ): string | undefined {
@@ -37,6 +38,8 @@ export function keyOf(
   // A key that is accidentally undefined would give everyone the first caller's result.
   if (typeof key !== "string" || key === "") throw new TypeError("An idempotency key must be a string, and not empty.");
   const scope = idempotent.shared ? ["shared"] : job === undefined ? ["chat", chat] : ["job", job];
+  // What was only tried out must not count as done for real people, nor show their results.
+  if (pretend) scope.push("pretend");
   return createHash("sha256")
     .update(JSON.stringify([name, semver.major(version), scope, key]))
     .digest("hex");
@@ -65,19 +68,22 @@ export class Idempotency {
       if (value !== LEFT) return structuredClone(value);
     }
     const leading = this.#lead(key, skill, execute, isOver).finally(() => this.#underWay.delete(key));
-    this.#underWay.set(key, leading);
+    // Copied at once: the leader's own run goes on first, and may change its result.
+    const copy = leading.then((value) => (value === LEFT ? LEFT : structuredClone(value)));
+    copy.catch(() => {});
+    this.#underWay.set(key, copy);
     return leading;
   }
 
   async forget(key: string): Promise<void> {
-    await this.#written(this.#results.delete(key));
+    await this.#answered(this.#results.delete(key));
   }
 
   async #lead(key: string, skill: Published, execute: () => Promise<unknown>, isOver: () => boolean): Promise<unknown> {
     const claim = `skill/${key}`;
     const holder = randomUUID();
     for (let pollMs = POLL_MS.first; ; pollMs = Math.min(2 * pollMs, POLL_MS.most)) {
-      const stored = await this.#results.get(key);
+      const stored = await this.#answered(this.#results.get(key));
       if (stored) return stored.value;
       if (await this.#claims.take(claim, holder, CLAIM_MS)) break;
       await new Promise<void>((resolve) => this.#clock.after(pollMs, resolve));
@@ -91,12 +97,12 @@ export class Idempotency {
     });
     try {
       // The last holder may have stored its result and let go since the look above.
-      const stored = await this.#results.get(key);
+      const stored = await this.#answered(this.#results.get(key));
       if (stored) return stored.value;
       if (isOver()) return LEFT;
       const value = await execute();
       // The work is done, so failing the skill now would only have it done again.
-      await this.#written(this.#results.set(key, value, skill.definition.idempotent?.ttl as number)).catch(
+      await this.#answered(this.#results.set(key, value, skill.definition.idempotent?.ttl as number)).catch(
         warn("A skill's result was not stored, so a later call will run it again"),
       );
       return value;
@@ -106,9 +112,9 @@ export class Idempotency {
     }
   }
 
-  /** A run waits for its writes even past its deadline, so they need a limit of their own. */
-  async #written(write: Promise<void>): Promise<void> {
-    if (await endsWithin(this.#clock, WRITE_MS, write)) return write;
-    throw new Error(`The store of results did not answer within ${WRITE_MS} ms.`);
+  /** A run waits for a write even past its deadline, and a read holds up every later call with its key. */
+  async #answered<T>(request: Promise<T>): Promise<T> {
+    if (await endsWithin(this.#clock, STORE_MS, request)) return request;
+    throw new Error(`The store of results did not answer within ${STORE_MS} ms.`);
   }
 }

@@ -16,6 +16,8 @@ export interface Caller {
   readonly chat?: string | undefined;
   /** Whose turns in the lanes it takes, if not its chat's. */
   readonly line?: string | undefined;
+  /** Whether it serves the sandbox. */
+  readonly pretend?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
   /** The skill that is waiting for it. */
   readonly step?: Step | undefined;
@@ -54,6 +56,7 @@ export class Run {
   readonly id: number;
   readonly chat: string | undefined;
   readonly job: string | undefined;
+  readonly pretend: boolean;
   readonly line: string;
   readonly depth: number;
   readonly weight: number;
@@ -79,6 +82,7 @@ export class Run {
     this.id = request.id;
     this.chat = caller.chat;
     this.job = options.job ?? parent?.job;
+    this.pretend = caller.pretend ?? parent?.pretend ?? false;
     this.line = caller.chat ?? caller.line ?? this.job ?? "";
     this.depth = parent ? parent.depth + 1 : 0;
     this.weight = caller.step?.weight ?? 1;

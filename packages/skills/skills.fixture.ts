@@ -28,10 +28,10 @@ export function setUp({ fleet = newFleet(), ...settings } = {}) {
     });
 
   /** The result gains `value` or `error`, `trace` and `at` when the run ends. */
-  function start(handle, input, { chat, ...options } = {}) {
+  function start(handle, input, { chat, pretend, ...options } = {}) {
     const run = {};
     const onTrace = (trace) => Object.assign(run, { trace, at: clock.now() });
-    skills.run(handle, input, { onTrace, ...options }, { chat }).then(
+    skills.run(handle, input, { onTrace, ...options }, { chat, pretend }).then(
       (value) => (run.value = value),
       (error) => (run.error = error),
     );
