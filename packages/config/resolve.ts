@@ -1,6 +1,7 @@
 import { BlockList, isIP } from "node:net";
 import { inspect } from "node:util";
 import { closest } from "fastest-levenshtein";
+import { dialSecrets } from "#onebot";
 import { relayProblems, relaySecrets } from "#relay";
 import { telegramSecrets } from "#telegram";
 import { isSecret, SETTINGS, type Settings, variableOf } from "./settings.ts";
@@ -56,7 +57,7 @@ export function secretsIn(settings: Settings): string[] {
   return Object.entries(settings)
     .filter((entry): entry is [string, string] => /(Token|Url)$/.test(entry[0]) && typeof entry[1] === "string")
     .flatMap(([key, value]) => (key.endsWith("Url") ? value.split(",").map(secretOfUrl) : value))
-    .concat(telegramSecrets(settings), relaySecrets(settings));
+    .concat(dialSecrets(settings), telegramSecrets(settings), relaySecrets(settings));
 }
 
 /** A NATS URL carries a token where the user would be. */

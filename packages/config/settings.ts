@@ -83,4 +83,4 @@ export type SettingsInput = z.input<z.ZodObject<Shape>>;
 export const variableOf = (key: string): string => `OXHERD_${key.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
 
 /** Settings whose values must not be shown. A URL can hold a password. */
-export const isSecret = (key: string): boolean => /(Tokens?|Urls?|Bots|Upstreams|ApiRoot)$/.test(key);
+export const isSecret = (key: string): boolean => /(Tokens?|Urls?|Bots|Dials|Upstreams|ApiRoot)$/.test(key);

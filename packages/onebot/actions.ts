@@ -15,7 +15,7 @@ import { fetchMedia } from "./media.ts";
 import { pacingOf } from "./pacing.ts";
 import { decodeForwarded } from "./segments-in.ts";
 import { chatNumber, invalid, userNumber } from "./segments-out.ts";
-import { type Sender, send } from "./send.ts";
+import { deliver, noteSent, type Sender } from "./send.ts";
 import { BadFrame, malformed, nameOf, toFields, toId, toRole, toText } from "./wire.ts";
 
 type Performer<T extends ActionType> = (
@@ -24,8 +24,10 @@ type Performer<T extends ActionType> = (
   downloads: Downloads,
 ) => Promise<ActionResult<T>>;
 
-const PERFORMERS: { [T in ActionType]: Performer<T> } = {
-  send,
+export type Performers = { readonly [T in ActionType]: Performer<T> };
+
+export const PERFORMERS: Performers = {
+  send: (action, client) => noteSent(action, client, deliver(action, client)),
   recall: ({ id }, { call }) => done(call("delete_msg", { message_id: messageNumber(id) })),
 
   async react({ chat, id, emoji }, client) {
@@ -90,15 +92,16 @@ const PERFORMERS: { [T in ActionType]: Performer<T> } = {
 
 /** Carries out an action in the client's dialect. Rejects only with an `ActionError`. */
 export async function perform<T extends ActionType>(
+  performers: Performers,
   action: Action<T>,
   client: Sender,
   downloads: Downloads,
 ): Promise<ActionResult<T>> {
-  if (!Object.hasOwn(PERFORMERS, action.type)) {
+  if (!Object.hasOwn(performers, action.type)) {
     throw invalid(`There is no action "${action.type}". For one of the client's own, use \`call\`.`);
   }
   try {
-    return await PERFORMERS[action.type](action, client, downloads);
+    return await performers[action.type](action, client, downloads);
   } catch (cause) {
     if (cause instanceof ActionError) throw cause;
     const { message } = cause as Error;
@@ -108,25 +111,25 @@ export async function perform<T extends ActionType>(
   }
 }
 
-const done = (call: Promise<unknown>) => call.then(() => undefined);
+export const done = (call: Promise<unknown>) => call.then(() => undefined);
 
 const member = (chat: ChatId, user: UserId) => ({ group_id: groupNumber(chat), user_id: userNumber(user) });
 
 // Lagrange takes only a number, and most clients' ids are numbers.
 const messageNumber = (id: MessageId) => (/^-?\d{1,15}$/.test(id) ? Number(id) : id);
 
-function groupNumber(chat: ChatId): number {
+export function groupNumber(chat: ChatId): number {
   const number = chatNumber(chat);
   if (!isGroup(chat)) throw invalid(`This can be done only in a group, and ${chat} is a private chat.`);
   return number;
 }
 
-function toList(data: unknown): unknown[] {
+export function toList(data: unknown): unknown[] {
   if (!Array.isArray(data)) throw malformed("it has no list");
   return data;
 }
 
-function decodeMember(data: unknown): Member {
+export function decodeMember(data: unknown): Member {
   const fields = toFields(data);
   const user = toId(fields.user_id);
   if (!user) throw malformed("a member has no user_id");

@@ -1,9 +1,8 @@
-import type { WebSocket } from "ws";
 import type { Link } from "#accounts";
 import { type AccountId, ActionError, type ChatId, isGroup, nativeId } from "#chat";
 import type { Cancel } from "#time";
-import { perform } from "./actions.ts";
-import { type Call, Connection, type ConnectionListener } from "./connection.ts";
+import { PERFORMERS, perform } from "./actions.ts";
+import type { Call, ConnectionListener, Line } from "./connection.ts";
 import type { Context } from "./context.ts";
 import { type Dialect, dialectOf } from "./dialect.ts";
 import { hearEvent } from "./events.ts";
@@ -15,9 +14,13 @@ import { Presence } from "./presence.ts";
 import { QqClock } from "./qq-clock.ts";
 import { Recent } from "./recent.ts";
 import { Survey } from "./survey.ts";
+import { V12_PERFORMERS } from "./v12/actions.ts";
 import { type Fields, toFields, toId } from "./wire.ts";
 
 const IDENTIFY_TIMEOUT_MS = 10_000;
+
+/** Gives an account's client. Throws `BadFrame` if this process has all the accounts that it may. */
+export type Admit = (self: number) => Client;
 
 /** One account's OneBot client, across its connections. */
 export class Client implements ConnectionListener {
@@ -32,8 +35,8 @@ export class Client implements ConnectionListener {
   identified: Promise<void> = Promise.resolve();
 
   readonly #context: Context;
-  #actions: Connection | undefined;
-  #events: Connection | undefined;
+  #actions: Line | undefined;
+  #events: Line | undefined;
   #survey: Survey | undefined;
   #detach: Cancel | undefined;
 
@@ -55,13 +58,12 @@ export class Client implements ConnectionListener {
   };
 
   /** The newer socket wins whatever it carries: a client redials while its old one still looks open. */
-  connect(socket: WebSocket, { carries, dialect }: Handshake): void {
+  connect(line: Line, dialect: Dialect, carries: Handshake["carries"] = { actions: true, events: true }): void {
     const { clock, log } = this.#context;
-    const connection = new Connection(socket, this.id, this, this.#context);
     const before = [this.#actions, this.#events];
     if (carries.actions || !this.#actions) this.dialect = dialect;
-    if (carries.actions) this.#actions = connection;
-    if (carries.events) this.#events = connection;
+    if (carries.actions) this.#actions = line;
+    if (carries.events) this.#events = line;
     const replaced = before.filter((old) => old && old !== this.#actions && old !== this.#events);
     for (const old of replaced) old?.terminate();
     log.info({ account: this.id, replaced: replaced.length > 0 || undefined }, "A OneBot client connected.");
@@ -70,15 +72,15 @@ export class Client implements ConnectionListener {
     if (carries.actions) this.#link();
   }
 
-  hear(event: Fields, now: number, from: Connection): void {
+  hear(event: Fields, now: number, from: Line): void {
     // Two sockets' worth of events would double every message.
     if (from === (this.#events ?? this.#actions)) hearEvent(event, now, this, this.#context);
     else this.#context.metrics.dropped("replaced_socket").add();
   }
 
-  closed(connection: Connection): void {
-    if (connection === this.#events) this.#events = undefined;
-    if (connection !== this.#actions) return;
+  closed(line: Line): void {
+    if (line === this.#events) this.#events = undefined;
+    if (line !== this.#actions) return;
     this.#actions = undefined;
     this.#survey?.stop();
     this.#survey = undefined;
@@ -88,23 +90,22 @@ export class Client implements ConnectionListener {
   }
 
   sweep(now: number): void {
-    this.#actions?.sweep();
-    if (this.#events !== this.#actions) this.#events?.sweep();
     this.presence.sweep(now);
     this.#survey?.sweep(now);
   }
 
   #link(): void {
+    const isV12 = this.dialect === "v12";
     const link: Link = {
-      perform: (action) => perform(action, this, this.#context.downloads),
+      perform: (action) => perform(isV12 ? V12_PERFORMERS : PERFORMERS, action, this, this.#context.downloads),
       pacingOf,
       recheck: (chat) => this.#recheck(chat),
       close: () => {
-        for (const connection of [this.#actions, this.#events]) connection?.close();
+        for (const line of [this.#actions, this.#events]) line?.close();
       },
     };
     this.#detach = this.#context.accounts.attach(this.id, link);
-    this.identified = this.#identify();
+    if (!isV12) this.identified = this.#identify();
     this.#survey?.stop();
     this.#survey = new Survey(this, this.#context);
     this.#survey.start();
@@ -114,7 +115,7 @@ export class Client implements ConnectionListener {
   async #identify(): Promise<void> {
     const answer = await this.call("get_version_info", {}, IDENTIFY_TIMEOUT_MS).catch(() => undefined);
     const dialect = dialectOf(toFields(answer).app_name);
-    if (dialect !== "standard") this.dialect = dialect;
+    if (dialect !== "standard" && this.dialect !== "v12") this.dialect = dialect;
   }
 
   async #recheck(chat: ChatId): Promise<void> {

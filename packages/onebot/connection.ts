@@ -1,12 +1,16 @@
 import type { WebSocket } from "ws";
-import { type AccountId, ActionError, type ActionErrorCode } from "#chat";
+import { ActionError } from "#chat";
 import { PendingCalls } from "#time";
 import type { Context } from "./context.ts";
 import { parseFrame } from "./frame.ts";
-import { BadFrame, type Fields, KIB, MIB, malformed, toNumber, toText } from "./wire.ts";
+import { outcomeOf } from "./responses.ts";
+import type { OneBotSettings } from "./settings.ts";
+import { BadFrame, type Fields, KIB, MIB, malformed, toNumber, type Version } from "./wire.ts";
 
 export const MAX_PENDING_CALLS = 1024;
 const SERVICE_RESTART = 1012;
+const GOING_AWAY = 1001;
+const CLOSE_TIMEOUT_MS = 1000;
 
 // In sweeps rather than by the clock, so that a stall of this process is not taken for the client's silence.
 const SWEEPS_BEFORE_PING = 20;
@@ -20,6 +24,29 @@ const MEDIA_URL = /"(?:file|url)":"https?:|\[CQ:(?:image|record|video)/;
 /** Asks a client for an action's `data`. Rejects only with an `ActionError`. */
 export type Call = (action: string, params: Fields, timeoutMs?: number) => Promise<unknown>;
 
+/** One account's way to its client: a socket, or its part of a shared one. */
+export interface Line {
+  /** Throws, rather than rejects, when nothing was written. */
+  call(action: string, params: Fields, timeoutMs?: number): Promise<unknown>;
+  /** Makes the client connect anew. */
+  close(): void;
+  /** A newer line has replaced it. */
+  terminate(): void;
+}
+
+/** What a `Connection` expects of its socket. */
+export const socketOptions = (settings: OneBotSettings) => ({
+  maxPayload: settings.onebotMaxFrameMib * MIB,
+  closeTimeout: CLOSE_TIMEOUT_MS,
+  perMessageDeflate: false,
+  // `Connection` does both, so that bad text costs only its frame and pongs cannot pile up.
+  skipUTF8Validation: true,
+  autoPong: false,
+});
+
+export const stalled = (account: string) =>
+  new ActionError("offline", `The client of ${account} has stopped taking actions. Restart it.`);
+
 export interface ConnectionListener {
   /** May throw: the frame is then counted and skipped. */
   hear(event: Fields, now: number, from: Connection): void;
@@ -27,9 +54,12 @@ export interface ConnectionListener {
 }
 
 /** One socket to a client: frames in, calls out, and the limits on both. */
-export class Connection {
+export class Connection implements Line {
+  /** For messages: its account, or while it has no single one, its URL or subprotocol. */
+  name: string;
+
   readonly #socket: WebSocket;
-  readonly #account: AccountId;
+  readonly #version: Version;
   readonly #listener: ConnectionListener;
   readonly #context: Context;
   readonly #pending: PendingCalls<unknown>;
@@ -38,13 +68,15 @@ export class Connection {
   #secondEndsAt = 0;
   #framesLeft = 0;
 
-  constructor(socket: WebSocket, account: AccountId, listener: ConnectionListener, context: Context) {
+  constructor(socket: WebSocket, name: string, version: Version, listener: ConnectionListener, context: Context) {
+    this.name = name;
     this.#socket = socket;
-    this.#account = account;
+    this.#version = version;
     this.#listener = listener;
     this.#context = context;
     this.#pending = new PendingCalls(context.clock, () => this.#unknownOutcome("did not answer in time"));
 
+    context.connections.add(this);
     socket.on("message", (frame: Buffer) => this.#receive(frame));
     socket.on("pong", () => {
       this.#quietSweeps = 0;
@@ -55,21 +87,22 @@ export class Connection {
     });
     socket.on("error", (error) => this.#broke(error));
     socket.on("close", () => {
+      context.connections.delete(this);
       this.#pending.failAll(this.#unknownOutcome("disconnected before it answered"));
       listener.closed(this);
     });
   }
 
-  /** Throws, rather than rejects, when nothing was written. */
-  call(action: string, params: Fields, timeoutMs?: number): Promise<unknown> {
+  /** `self` names one of the accounts of a shared socket, each of which limits its own calls. */
+  call(action: string, params: Fields, timeoutMs?: number, self?: Fields): Promise<unknown> {
     const socket = this.#socket;
     const { onebotMaxFrameMib, onebotCallTimeoutSec } = this.#context.settings;
-    if (socket.readyState !== socket.OPEN) throw new ActionError("offline", `${this.#account} is disconnecting.`);
-    if (this.#pending.size >= MAX_PENDING_CALLS || socket.bufferedAmount > onebotMaxFrameMib * MIB) {
-      throw new ActionError("offline", `The client of ${this.#account} has stopped taking actions. Restart it.`);
+    if (socket.readyState !== socket.OPEN) throw new ActionError("offline", `${this.name} is disconnecting.`);
+    if ((!self && this.#pending.size >= MAX_PENDING_CALLS) || socket.bufferedAmount > onebotMaxFrameMib * MIB) {
+      throw stalled(this.name);
     }
     const echo = ++this.#lastEcho;
-    const frame = JSON.stringify({ action, params, echo });
+    const frame = JSON.stringify({ action, params, echo: this.#version === 11 ? echo : `${echo}`, self });
     if (frame.length > onebotMaxFrameMib * MIB) {
       throw new ActionError("invalid", `${action} is over ${onebotMaxFrameMib} MiB (OXHERD_ONEBOT_MAX_FRAME_MIB).`);
     }
@@ -83,13 +116,19 @@ export class Connection {
     const quiet = ++this.#quietSweeps;
     if (quiet === SWEEPS_BEFORE_PING) this.#socket.ping();
     if (quiet !== SWEEPS_BEFORE_CLOSE) return;
-    this.#context.log.warn({ account: this.#account }, "Closing a OneBot connection that does not answer pings.");
+    this.#context.log.warn({ account: this.name }, "Closing a OneBot connection that does not answer pings.");
     this.terminate();
   }
 
   /** Frames that are already on their way are still read. */
   close(): void {
     this.#socket.close(SERVICE_RESTART);
+  }
+
+  /** For when this process stops. Resolves once the socket has closed. */
+  leave(): Promise<unknown> {
+    this.#socket.close(GOING_AWAY);
+    return new Promise((closed) => this.#socket.once("close", closed));
   }
 
   terminate(): void {
@@ -106,7 +145,8 @@ export class Connection {
       // Responses are never shed, so a frame past a limit is still parsed if it could be one.
       if (!excess || (this.#pending.size > 0 && frame.includes('"echo"'))) {
         const fields = parseFrame(frame);
-        if (fields.post_type === undefined) return void this.#answered(fields);
+        if ((this.#version === 11 ? fields.post_type : fields.type) === undefined) return void this.#answered(fields);
+        if (this.#context.hasLapsed?.()) return void metrics.dropped("dial_lapsed").add();
         if (!excess) return void this.#listener.hear(fields, now, this);
       }
       metrics.dropped(excess).add();
@@ -135,7 +175,7 @@ export class Connection {
     // LLBot refuses bad parameters at once and with no echo. If one call is out, its chat need not wait for the deadline.
     const isOfLastCall = response.echo === undefined && response.status === "failed" && this.#pending.size === 1;
     const echo = isOfLastCall ? this.#lastEcho : toNumber(response.echo);
-    if (this.#pending.settle(echo, outcomeOf(response))) this.#framesLeft++;
+    if (this.#pending.settle(echo, outcomeOf(response, this.#version))) this.#framesLeft++;
     else this.#context.metrics.dropped("unmatched_response").add();
   }
 
@@ -149,28 +189,10 @@ export class Connection {
   }
 
   #warn(kind: string, message: string, err?: unknown): void {
-    this.#context.warn(kind, { account: this.#account, err }, message);
+    this.#context.warn(kind, { account: this.name, err }, message);
   }
 
   #unknownOutcome(what: string): ActionError {
-    return new ActionError("unknown_outcome", `The client of ${this.#account} ${what}. The action may have happened.`);
+    return new ActionError("unknown_outcome", `The client of ${this.name} ${what}. The action may have happened.`);
   }
-}
-
-/** `undefined` only if the client took the action and does not know its outcome. */
-function outcomeOf(response: Fields): unknown {
-  const retcode = toNumber(response.retcode ?? 0);
-  if (response.status !== "failed") {
-    if (retcode === 0) return response.data ?? null;
-    if (retcode === 1) return undefined;
-  }
-  const said = new Set([response.message, response.msg, response.wording].map(toText).filter(Boolean));
-  const words = `${[...said].join(": ").slice(0, 500) || "no reason given"} (retcode ${retcode})`;
-  // The relay gives an app the response itself.
-  const failure = (code: ActionErrorCode, what: string) =>
-    new ActionError(code, `${what}: ${words}`, { cause: { response } });
-  if (retcode === 1404 || retcode === 404) return failure("unsupported", "The client lacks this");
-  // NapCat says this whether or not QQ took the message.
-  if (words.includes("Timeout: NTEvent")) return failure("unknown_outcome", "QQ did not confirm");
-  return failure("refused", "The client refused");
 }

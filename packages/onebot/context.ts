@@ -16,10 +16,14 @@ export interface OneBotPorts {
 /** What the accounts of one server share. */
 export interface Context extends TracedInstruments, OneBotPorts {
   readonly settings: OneBotSettings;
+  /** Every open socket, whoever dialled it. */
+  readonly connections: Set<{ sweep(): void; leave(): Promise<unknown> }>;
   readonly checks: CheckQueue;
   readonly downloads: Downloads;
   readonly frames: Tally;
   readonly copies: Tally;
+  /** For a dialled socket: whether another worker may have taken its client over, and so hear its events too. */
+  readonly hasLapsed?: () => boolean;
   /** Logs each kind of trouble once a minute, since clients repeat theirs with every redial or frame. */
   warn(kind: string, fields: object, message: string): void;
   /** The groups of any fleet account, connected or not. */

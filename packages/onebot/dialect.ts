@@ -1,7 +1,7 @@
 import { type Fields, toId, toNumber, toText } from "./wire.ts";
 
-/** The clients that need treating apart. LLBot, and any that we do not know, is `standard`. */
-export type Dialect = "napcat" | "lagrange" | "go-cqhttp" | "standard";
+/** The clients that need treating apart. LLBot, and any that we do not know, is `standard` or `v12`. */
+export type Dialect = "napcat" | "lagrange" | "go-cqhttp" | "standard" | "v12";
 
 /** The dialect of a client that calls itself `name`, in its `User-Agent` or its version info. */
 export function dialectOf(name: unknown): Dialect {
@@ -13,6 +13,7 @@ export function dialectOf(name: unknown): Dialect {
 
 /** The low 16 bits of a group message's sequence. A wrong one would merge two messages, so in doubt there is none. */
 export function sequenceOf(message: Fields, dialect: Dialect): number | undefined {
+  if (dialect === "v12") return undefined;
   const real = toId(message.real_seq);
   if (real) return real & 0xffff;
   const id = toNumber(message.message_id);

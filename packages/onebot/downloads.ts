@@ -15,6 +15,8 @@ const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 /** Proxies in fake-IP mode resolve every public name into this range. */
 const FAKE_IP_RANGE = "198.18.0.0/15";
 
+export class TooLarge extends ActionError {}
+
 interface SizeLimit {
   /** Throws if `bytes` is too many. */
   check(bytes: number): void;
@@ -38,7 +40,8 @@ export class Downloads {
     const [limit, source] = maxBytes < configured ? [maxBytes, "maxBytes"] : [configured, "OXHERD_DOWNLOAD_MAX_MIB"];
     return {
       check(bytes) {
-        if (bytes > limit) throw invalid(`This media is larger than the limit of ${limit} bytes (${source}).`);
+        if (bytes <= limit) return;
+        throw new TooLarge("invalid", `This media is larger than the limit of ${limit} bytes (${source}).`);
       },
     };
   }

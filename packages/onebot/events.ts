@@ -1,4 +1,13 @@
-import { type AccountId, type ChatId, type Message, type Notice, nativeId, textOf, type UserId } from "#chat";
+import {
+  type AccountId,
+  type ChatId,
+  type Message,
+  type Notice,
+  nativeId,
+  type Segment,
+  textOf,
+  type UserId,
+} from "#chat";
 import type { Context } from "./context.ts";
 import { type Dialect, sequenceOf } from "./dialect.ts";
 import type { Facts, Groups } from "./groups.ts";
@@ -22,7 +31,7 @@ import {
   toText,
 } from "./wire.ts";
 
-interface Hearer {
+export interface Hearer {
   readonly self: number;
   readonly id: AccountId;
   readonly dialect: Dialect;
@@ -31,6 +40,19 @@ interface Hearer {
   readonly qqClock: QqClock;
   readonly recent: Recent;
 }
+
+/** Where the versions differ in how they write a message. */
+export interface MessageForm {
+  chatType(raw: Fields): unknown;
+  sender(raw: Fields): Fields;
+  segments(message: unknown): Segment[];
+}
+
+const V11_MESSAGES: MessageForm = {
+  chatType: (raw) => raw.message_type,
+  sender: (raw) => toFields(raw.sender),
+  segments: decodeSegments,
+};
 
 /** Records what an event says about the fleet, then passes it on. Throws `BadFrame` for one that cannot be read. */
 export function hearEvent(raw: Fields, now: number, client: Hearer, context: Context): void {
@@ -41,7 +63,7 @@ export function hearEvent(raw: Fields, now: number, client: Hearer, context: Con
   switch (raw.post_type) {
     case "message":
     case "message_sent":
-      hearMessage(raw, now, client, context);
+      hearMessage(raw, V11_MESSAGES, now, client, context);
       break;
     case "notice":
       hearNotice(raw, now, client, context);
@@ -57,12 +79,13 @@ export function hearEvent(raw: Fields, now: number, client: Hearer, context: Con
   }
 }
 
-function hearMessage(raw: Fields, now: number, client: Hearer, context: Context): void {
+export function hearMessage(raw: Fields, form: MessageForm, now: number, client: Hearer, context: Context): void {
   const from = toId(raw.user_id);
   const id = toText(raw.message_id);
-  const inGroup = raw.message_type === "group";
+  const chatType = form.chatType(raw);
+  const inGroup = chatType === "group";
   const group = inGroup ? toId(raw.group_id) : 0;
-  if (!from || !id || !(group || raw.message_type === "private")) {
+  if (!from || !id || !(group || chatType === "private")) {
     throw malformed("a message lacks its sender, id or chat");
   }
   if (from === client.self || raw.post_type === "message_sent") {
@@ -70,7 +93,7 @@ function hearMessage(raw: Fields, now: number, client: Hearer, context: Context)
     return;
   }
 
-  const segments = decodeSegments(raw.message);
+  const segments = form.segments(raw.message);
   const dated = toNumber(raw.time);
   if (isSeconds(dated) && client.qqClock.isReplay(dated, now)) {
     context.metrics.dropped("late_replay").add();
@@ -81,7 +104,7 @@ function hearMessage(raw: Fields, now: number, client: Hearer, context: Context)
   }
 
   const user = userOf(from);
-  const sender = toFields(raw.sender);
+  const sender = form.sender(raw);
   const role = toRole(sender.role);
   const chat = inGroup ? client.groups.heard(group, role, now).chat : privateChatOf(raw, from, client.recent);
   if (context.accounts.isFleet(user)) client.recent.fleetWrote(id, chat);
@@ -96,7 +119,8 @@ function hearMessage(raw: Fields, now: number, client: Hearer, context: Context)
     raw,
     id,
     sequence: inGroup ? sequenceOf(raw, client.dialect) : undefined,
-    localTime: !isSeconds(dated),
+    // QQ dates messages in whole seconds.
+    localTime: !isSeconds(dated) || !Number.isInteger(dated),
     name: nameOf(sender),
     role: role ?? "member",
     segments,
@@ -131,7 +155,7 @@ function hearNotice(raw: Fields, now: number, client: Hearer, context: Context):
 }
 
 /** A notice about a fleet account counts whichever account heard it, since its own copy can be late or lost. */
-function recordStanding(notice: Notice, now: number, { accounts, groupsOf }: Context): void {
+export function recordStanding(notice: Notice, now: number, { accounts, groupsOf }: Context): void {
   const hearing = { by: notice.account, time: notice.time, now };
   const record = <F extends keyof Facts>(user: UserId, fact: F, value: Facts[F]) => {
     if (!accounts.isFleet(user)) return;
@@ -159,6 +183,6 @@ function recordStanding(notice: Notice, now: number, { accounts, groupsOf }: Con
   }
 }
 
-function timeOf(raw: Fields, now: number, { qqClock }: Hearer, { clock }: Context): number {
+export function timeOf(raw: Fields, now: number, { qqClock }: Hearer, { clock }: Context): number {
   return toSeconds(toNumber(raw.time)) || Math.floor((qqClock.read(now) ?? clock.wall()) / 1000);
 }

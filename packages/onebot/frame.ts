@@ -15,7 +15,10 @@ const CLOSE_OBJECT = 0x7d;
 export function parseFrame(frame: Buffer): Fields {
   const text = frame.toString();
   // Decoding marks every invalid byte, so only a frame with that mark needs checking.
-  if (text.includes("\ufffd") && !isUtf8(frame)) throw new BadFrame("frame_not_utf8", "it is not UTF-8");
+  if (text.includes("\ufffd") && !isUtf8(frame)) {
+    if (isMsgpackMap(frame)) throw new BadFrame("frame_msgpack", "it is MessagePack. Set the client to send JSON");
+    throw new BadFrame("frame_not_utf8", "it is not UTF-8");
+  }
   // Each level takes two characters, so most frames are too short to need the scan.
   if (text.length > 2 * MAX_DEPTH && isTooDeep(text)) {
     throw new BadFrame("frame_too_deep", `it is nested over ${MAX_DEPTH} deep`);
@@ -29,6 +32,8 @@ export function parseFrame(frame: Buffer): Fields {
   if (!isFields(value)) throw malformed("it is not a JSON object");
   return value;
 }
+
+const isMsgpackMap = ([first = 0]: Buffer) => first >> 4 === 0x8 || first === 0xde || first === 0xdf;
 
 function isTooDeep(json: string): boolean {
   let depth = 0;

@@ -2,7 +2,8 @@ import type { AccountId } from "#chat";
 import type { Call } from "./connection.ts";
 import type { Context } from "./context.ts";
 import type { Dialect } from "./dialect.ts";
-import { toFields } from "./wire.ts";
+import { statusesIn } from "./v12/status.ts";
+import { type Fields, toFields } from "./wire.ts";
 
 const PROBE_EVERY_MS = 30_000;
 const PROBE_ON_MESSAGE_EVERY_MS = 2000;
@@ -11,6 +12,7 @@ const PROBE_TIMEOUT_MS = 3000;
 const AFTER_LOGOUT_MS = 2000;
 
 interface Source {
+  readonly self: number;
   readonly id: AccountId;
   readonly dialect: Dialect;
   readonly call: Call;
@@ -81,11 +83,17 @@ export class Presence {
 
   async #ask(): Promise<void> {
     const reports = this.#reports;
-    const { online } = toFields(await this.#client.call("get_status", {}, PROBE_TIMEOUT_MS).catch(() => undefined));
+    const status = toFields(await this.#client.call("get_status", {}, PROBE_TIMEOUT_MS).catch(() => undefined));
+    const online = this.#onlineIn(status);
     this.#probing = undefined;
     if (reports !== this.#reports) return;
     if (this.#isEvidence(online)) this.report(online);
     else if (this.#heardSinceReport) this.report(true);
+  }
+
+  #onlineIn(status: Fields): unknown {
+    const { dialect, self } = this.#client;
+    return dialect === "v12" ? statusesIn(status)?.some((bot) => bot.online && bot.self === self) : status.online;
   }
 
   // Lagrange says that it is online whatever has happened.

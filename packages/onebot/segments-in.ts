@@ -6,7 +6,7 @@ import { BadFrame, type Fields, isFields, isWebUrl, malformed, nameOf, toFields,
 export const MAX_SEGMENTS = 2000;
 
 /** A message in any client's form. Text comes out the same however a client split it or ended its lines. */
-export function decodeSegments(message: unknown): Segment[] {
+export function decodeSegments(message: unknown, decode = decodeSegment): Segment[] {
   const parts = typeof message === "string" ? parseCq(message, MAX_SEGMENTS) : message;
   if (!Array.isArray(parts)) throw malformed("its message is neither a string nor an array");
   if (parts.length > MAX_SEGMENTS) throw new BadFrame("too_many_segments", `it has over ${MAX_SEGMENTS} segments`);
@@ -24,7 +24,7 @@ export function decodeSegments(message: unknown): Segment[] {
     }
     if (text) segments[count++] = textSegment(text);
     text = "";
-    segments[count++] = decodeSegment(part.type, data);
+    segments[count++] = decode(part.type, data);
   }
   if (text) segments[count++] = textSegment(text);
   if (count < segments.length) segments.length = count;

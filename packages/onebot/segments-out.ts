@@ -33,7 +33,7 @@ export function chatNumber(chat: ChatId): number {
 /** Always an array, since clients read a string for CQ codes. */
 export const encodeSegments = (segments: readonly Segment[]): WireSegment[] => segments.map(encodeSegment);
 
-function encodeSegment(segment: Segment, position: number): WireSegment {
+export function encodeSegment(segment: Segment, position: number): WireSegment {
   switch (segment.type) {
     case "text":
       if (typeof segment.text !== "string") throw invalid('A text segment is written { type: "text", text: "…" }.');

@@ -6,7 +6,7 @@ import { chatNumber, encodeForward, encodeSegments, invalid, loneForward, source
 import { isWebUrl, toFields, toText } from "./wire.ts";
 
 /** Time for a client to fetch and upload a file whose size is not known here. */
-const UPLOAD_TIMEOUT_MS = 600_000;
+export const UPLOAD_TIMEOUT_MS = 600_000;
 
 export interface Sender {
   readonly call: Call;
@@ -15,14 +15,19 @@ export interface Sender {
   readonly recent: Recent;
 }
 
-/** One message is one action, so that it is never half sent. */
-export async function send(action: Action<"send">, client: Sender): Promise<ActionResult<"send">> {
-  const id = toText(toFields(await deliver(action, client)).message_id) || undefined;
-  if (id) client.recent.fleetWrote(id, action.chat);
+/** Reads the answer to a send, and remembers the message as the fleet's. */
+export async function noteSent(
+  { chat }: Action<"send">,
+  { recent }: Sender,
+  answer: Promise<unknown>,
+): Promise<ActionResult<"send">> {
+  const id = toText(toFields(await answer).message_id) || undefined;
+  if (id) recent.fleetWrote(id, chat);
   return { id };
 }
 
-function deliver({ chat, segments }: Action<"send">, client: Sender): Promise<unknown> {
+/** One message is one action, so that it is never half sent. */
+export function deliver({ chat, segments }: Action<"send">, client: Sender): Promise<unknown> {
   const to = chatNumber(chat);
   const inGroup = isGroup(chat);
   const [first] = segments;
@@ -43,9 +48,13 @@ function deliver({ chat, segments }: Action<"send">, client: Sender): Promise<un
     : client.call("send_private_msg", { user_id: to, group_id: client.recent.temporarySessions.get(to), message });
 }
 
-async function upload(media: Media, to: number, inGroup: boolean, client: Sender): Promise<unknown> {
-  const { name } = media;
+export function fileNameOf({ name }: Media): string {
   if (!name || /[/\\]/.test(name)) throw invalid("A file needs a `name`, without a folder.");
+  return name;
+}
+
+async function upload(media: Media, to: number, inGroup: boolean, client: Sender): Promise<unknown> {
+  const name = fileNameOf(media);
   let file = sourceOf(media);
   const timeoutMs = isWebUrl(file) ? UPLOAD_TIMEOUT_MS : undefined;
 

@@ -1,6 +1,7 @@
 import type { AccountId } from "#chat";
 import type { Call } from "./connection.ts";
 import type { Context } from "./context.ts";
+import type { Dialect } from "./dialect.ts";
 import type { Facts, Group, Groups } from "./groups.ts";
 import type { QqClock } from "./qq-clock.ts";
 import { type Fields, toFields, toId, toNumber, toRole } from "./wire.ts";
@@ -19,6 +20,7 @@ export const ACCOUNT_CHECKS_PER_SWEEP = 5;
 interface Source {
   readonly self: number;
   readonly id: AccountId;
+  readonly dialect: Dialect;
   readonly groups: Groups;
   readonly qqClock: QqClock;
   readonly call: Call;
@@ -97,9 +99,10 @@ export class Survey {
   }
 
   async #list(timeoutMs?: number): Promise<boolean> {
-    const { groups, call } = this.#client;
+    const { dialect, groups, call } = this.#client;
     const version = groups.nextVersion();
-    const answer = await call("get_group_list", { no_cache: true }, timeoutMs).catch(() => undefined);
+    const params = dialect === "v12" ? {} : { no_cache: true };
+    const answer = await call("get_group_list", params, timeoutMs).catch(() => undefined);
     if (!Array.isArray(answer)) return false;
     const listed = new Map<number, Facts>();
     for (const entry of answer.map(toFields)) listed.set(toId(entry.group_id), { allMuted: this.#allMuted(entry) });
@@ -144,8 +147,13 @@ export class Survey {
   };
 
   async #check(group: Group, noCache: boolean, timeoutMs: number): Promise<void> {
-    const { self, groups, qqClock, call } = this.#client;
+    const { self, dialect, groups, qqClock, call } = this.#client;
     const { clock } = this.#context;
+    // A member has neither role nor mute in OneBot 12.
+    if (dialect === "v12") {
+      group.staleAt = Infinity;
+      return;
+    }
     const version = groups.nextVersion();
     const params = { group_id: group.number, user_id: self, no_cache: noCache };
     group.staleAt = clock.now() + RETRY_AFTER_MS;

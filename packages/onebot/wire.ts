@@ -3,16 +3,22 @@ import type { Role } from "#chat";
 /** An object from a client, of which nothing has been checked. */
 export type Fields = Readonly<Record<string, unknown>>;
 
+export type Version = 11 | 12;
+
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
 
 export type BadFrameReason =
   | "frame_not_utf8"
   | "frame_not_json"
+  | "frame_msgpack"
   | "frame_too_deep"
   | "frame_malformed"
   | "too_many_segments"
   | "too_many_groups"
+  | "too_many_accounts"
+  | "unsupported_platform"
+  | "unsupported_event"
   | "wrong_self_id";
 
 /** Thrown by decoders. The frame is counted under `reason` and skipped. */
@@ -51,7 +57,8 @@ export const toRole = (value: unknown): Role | undefined =>
   value === "member" || value === "admin" || value === "owner" ? value : undefined;
 
 /** What a sender or member is called in a chat. */
-export const nameOf = (person: Fields): string => toText(person.card) || toText(person.nickname);
+export const nameOf = (person: Fields): string =>
+  toText(person.card) || toText(person.nickname) || toText(person.user_displayname) || toText(person.user_name);
 
 // As seconds this is the year 5138; as milliseconds, 1973.
 const LEAST_MILLISECONDS = 1e11;

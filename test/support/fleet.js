@@ -21,6 +21,9 @@
  *     any chat   replies(n), texts(n), onReply, refused
  *     account    connect, disconnect, deaf, hang, logOut, logIn, heartbeat, override, called, calls, emit, sendRaw
  *
+ * The dialect "v12" speaks OneBot 12, and accounts with the same `client: new V12Client()` share a socket. With
+ * `listener: await Listener.open()`, an account or a `V12Client` waits to be dialled at `listener.url`.
+ *
  * Waits fail after ten seconds. `replies(n)` returns all that came since it was last called, so an extra reply shows up
  * there or in the next call: to prove silence, ask something else and expect only that answer.
  */
@@ -30,7 +33,9 @@ import { nextNumber } from "./fleet/numbers.js";
 
 export { at, image, quote } from "./fleet/content.js";
 export { DIALECTS } from "./fleet/dialects.js";
+export { Listener } from "./fleet/listener.js";
 export { until } from "./fleet/until.js";
+export { V12Client } from "./fleet/v12.js";
 
 export class FakeQQ {
   fleet = [];

@@ -3,10 +3,10 @@ import { WebSocket } from "ws";
 import { perform } from "./actions.js";
 import { PrivateChat } from "./chat.js";
 import { DIALECTS } from "./dialects.js";
+import { loopbackUrl } from "./loopback.js";
 import { nextNumber } from "./numbers.js";
 import { until } from "./until.js";
-
-const LOOPBACK = new Set(["127.0.0.1", "localhost", "[::1]"]);
+import { performV12, V12Client, v12Event } from "./v12.js";
 
 /** One QQ login and its client. Most state is private, so that a failed assertion prints little more than its id. */
 export class Account {
@@ -19,6 +19,7 @@ export class Account {
   /** The current connection: one socket, or the API's and then the events'. */
   #sockets = [];
   #everySocket = new Set();
+  #client;
   #hung = false;
   #redial;
   #overrides = new Map();
@@ -29,13 +30,16 @@ export class Account {
 
   /**
    * Options: `url`, `token`, `id`, `dialect` (a key of `DIALECTS`), `format` ("array" or "string"), `split` (API and
-   * events on two sockets), `tokenInQuery`, `reportsOwn` (hears its own messages), `redialMs` (dials again by itself).
+   * events on two sockets), `tokenInQuery`, `reportsOwn` (hears its own messages), `redialMs` (dials again by itself),
+   * `listener` (waits there to be dialled instead), `lifecycle` (false: dialled, it says nothing),
+   * `client` (a `V12Client` that it shares with others).
    */
   constructor(qq, { id = nextNumber(), dialect = "napcat", format, reportsOwn = false, ...options }) {
     if (!DIALECTS[dialect]) throw new Error(`No dialect "${dialect}": use ${Object.keys(DIALECTS).join(", ")}.`);
     this.id = id;
     this.reportsOwn = reportsOwn;
     this.#qq = qq;
+    if (dialect === "v12") this.#client = (options.client ?? new V12Client(options)).add(this, qq, options);
     this.#options = options;
     this.#dialect = { ...DIALECTS[dialect], ...(format && { format }) };
   }
@@ -59,7 +63,12 @@ export class Account {
     return this.#requests;
   }
 
+  get client() {
+    return this.#client;
+  }
+
   get connected() {
+    if (this.#client) return this.#client.connected;
     return this.#sockets.length > 0 && this.#sockets.every((socket) => socket.readyState === WebSocket.OPEN);
   }
 
@@ -71,7 +80,9 @@ export class Account {
 
   /** Dials, with any of its options changed. An earlier connection is left open, as after a network fault. */
   async connect(changes) {
-    const { split } = Object.assign(this.#options, changes);
+    if (this.#client) return this.#client.connect(changes);
+    const { split, listener } = Object.assign(this.#options, changes);
+    if (listener) return listener.serve((socket) => this.#accept(socket));
     clearTimeout(this.#redial);
     this.#hung = false;
     this.#sockets = (split ? [this.#dialect.apiRole ?? "API", "Event"] : ["Universal"]).map((role) => this.#dial(role));
@@ -80,6 +91,8 @@ export class Account {
 
   /** Cuts all its sockets, earlier ones too, and does not redial. */
   disconnect() {
+    this.#client?.disconnect();
+    this.#options.listener?.withdraw();
     clearTimeout(this.#redial);
     this.#sockets = [];
     for (const socket of this.#everySocket) socket.terminate();
@@ -100,10 +113,12 @@ export class Account {
   logOut({ lost = false } = {}) {
     if (this.#dialect.offlineNotice && !lost) this.#announce("bot_offline");
     this.online = false;
+    if (!lost) this.#client?.tellStatus([this]);
   }
 
   logIn() {
     this.online = true;
+    this.#client?.tellStatus([this]);
     if (this.#dialect.onlineNotice) this.#announce("bot_online");
   }
 
@@ -134,8 +149,9 @@ export class Account {
   async flushed() {
     if (!this.connected || this.#hung) return;
     const signal = AbortSignal.timeout(10_000);
-    for (const socket of this.#sockets) socket.ping();
-    await Promise.all(this.#sockets.map((socket) => once(socket, "pong", { signal })));
+    const sockets = this.#client ? [this.#client.socket] : this.#sockets;
+    for (const socket of sockets) socket.ping();
+    await Promise.all(sockets.map((socket) => once(socket, "pong", { signal })));
   }
 
   /** Passes on an event from QQ, and says whether it did. */
@@ -145,14 +161,32 @@ export class Account {
 
   /** Sends any event, filling in `self_id` and `time`. */
   emit(event) {
+    if (this.#client) return this.#client.emit(v12Event(event, this));
     return this.sendRaw(this.#dialect.stringify({ self_id: this.id, time: this.#qq.seconds(), ...event }));
   }
 
   sendRaw(frame) {
+    if (this.#client) return this.#client.sendRaw(frame);
     const socket = this.#sockets.at(-1);
     if (this.#hung || socket?.readyState !== WebSocket.OPEN) return false;
     socket.send(frame);
     return true;
+  }
+
+  /** Answers an action that came on `socket`. */
+  async answer(socket, { action, params = {}, echo }) {
+    this.#calls.push({ action, params });
+    const usual = () => (this.#client ? performV12 : perform)(this, this.#qq, action, params);
+    const respond = this.#overrides.get(action);
+    const response = respond ? await respond(params, usual) : usual();
+    if (response) socket.send(this.#dialect.stringify({ echo, ...response }));
+  }
+
+  #accept(socket) {
+    this.#sockets = [socket];
+    socket.on("message", (frame) => this.answer(socket, JSON.parse(frame)));
+    if (this.#options.lifecycle !== false)
+      this.emit({ post_type: "meta_event", meta_event_type: "lifecycle", sub_type: "connect" });
   }
 
   #announce(type) {
@@ -161,8 +195,7 @@ export class Account {
 
   #dial(role) {
     const { token, tokenInQuery, redialMs } = this.#options;
-    const url = new URL(this.#options.url);
-    if (!LOOPBACK.has(url.hostname)) throw new Error(`The fake QQ dials only loopback, not ${url.hostname}.`);
+    const url = loopbackUrl(this.#options.url);
     const headers = { "X-Self-ID": this.id, "X-Client-Role": role };
     if (token && tokenInQuery) url.searchParams.set("access_token", token);
     else headers.Authorization = `${this.#dialect.tokenScheme} ${token ?? ""}`;
@@ -175,7 +208,7 @@ export class Account {
       if (socket !== this.#sockets.at(-1)) return;
       this.emit({ post_type: "meta_event", meta_event_type: "lifecycle", sub_type: "connect" });
     });
-    if (role !== "Event") socket.on("message", (frame) => this.#answer(socket, JSON.parse(frame)));
+    if (role !== "Event") socket.on("message", (frame) => this.answer(socket, JSON.parse(frame)));
     socket.on("close", () => {
       this.#everySocket.delete(socket);
       if (redialMs === undefined || !this.#sockets.includes(socket)) return;
@@ -183,13 +216,5 @@ export class Account {
       this.#redial = setTimeout(() => this.connect().catch(() => {}), redialMs);
     });
     return socket;
-  }
-
-  async #answer(socket, { action, params = {}, echo }) {
-    this.#calls.push({ action, params });
-    const usual = () => perform(this, this.#qq, action, params);
-    const respond = this.#overrides.get(action);
-    const response = respond ? await respond(params, usual) : usual();
-    if (response) socket.send(this.#dialect.stringify({ echo, ...response }));
   }
 }
