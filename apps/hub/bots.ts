@@ -1,4 +1,3 @@
-import type { AccountId } from "#chat";
 import type { Assignment } from "./placer.ts";
 
 type Seat = Pick<Assignment, "shard" | "pin">;
@@ -7,10 +6,10 @@ type Seat = Pick<Assignment, "shard" | "pin">;
  * The shard that should poll and send for each Telegram bot. A bot keeps the one that it has while the shards stay
  * even: to move it costs no deafness, since Telegram holds its updates meanwhile.
  */
-export function placeBots(bots: ReadonlyMap<AccountId, Seat>, open: readonly string[]): Map<AccountId, string> {
-  const placed = new Map<AccountId, string>();
+export function placeBots<Bot>(bots: ReadonlyMap<Bot, Seat>, open: readonly string[]): Map<Bot, string> {
+  const placed = new Map<Bot, string>();
   const loads = new Map(open.toSorted().map((shard) => [shard, 0]));
-  const seat = (bot: AccountId, shard: string | undefined, limit = Infinity) => {
+  const seat = (bot: Bot, shard: string | undefined, limit = Infinity) => {
     const load = shard === undefined ? undefined : loads.get(shard);
     if (shard === undefined || load === undefined || load >= limit || placed.has(bot)) return;
     placed.set(bot, shard);

@@ -5,6 +5,7 @@ import { type Fleet, serveFleetAdmin } from "#admin";
 import type { AccountId } from "#chat";
 import { joinCluster, lendPool, openSharedStorage } from "#cluster";
 import type { Project } from "#config";
+import { dialsIn } from "#onebot";
 import { Inspection } from "#queues";
 import { botsIn, refusedBots } from "#telegram";
 import type { Instruments } from "#telemetry";
@@ -22,12 +23,14 @@ import { plan } from "./planner.ts";
 import { type Expected, RollCall } from "./roll-call.ts";
 import { remoteSandbox } from "./sandbox.ts";
 import { Shards } from "./shards.ts";
+import { type Dialled, Sockets } from "./sockets.ts";
 import { clusterStatus, UNSAVED } from "./status.ts";
 
 const TICK_MS = 500;
 const TOKEN_CHECK_MS = 2000;
 const SAVE_WAIT_MS = 2000;
 const ASSIGNMENTS = { name: "assignments", pages: 32, maxEntries: 50_000 };
+const DIALS = { name: "dials", pages: 4, maxEntries: 10_000 };
 const ROLL_CALL = { name: "shards", pages: 1, maxEntries: 1000 };
 /** Room for a full page of assignments, whatever limit plugins are given. */
 const STATE_MAX_BYTES = 16 * 2 ** 20;
@@ -48,13 +51,16 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
     const keeping = { cluster, lease, state: storage.state };
     const assignments = new Ledger<AccountId, Assignment>(ASSIGNMENTS, keeping, instruments);
     const expected = new Ledger<string, Expected>(ROLL_CALL, keeping, instruments);
-    const ledgers = [assignments, expected];
+    const dialled = new Ledger<string, Dialled>(DIALS, keeping, instruments);
+    const ledgers = [assignments, expected, dialled];
     for (const ledger of ledgers) await ledger.load();
     const save = () => Promise.all(ledgers.map((ledger) => ledger.save()));
 
     // What it sees.
     const accounts = new Accounts(clock);
     const placer = new Placer({ accounts, shards, ledger: assignments }, instruments);
+    const dials = dialsIn(settings).map(({ name }) => name);
+    const sockets = new Sockets(dials, { cluster, shards, placer, ledger: dialled });
     const rollCall = new RollCall(expected, { cluster, shards }, clock);
     const replica = new AccountsReplica(accounts, cluster, clock);
     onStop(() => replica.close());
@@ -62,8 +68,8 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
     onStop(every(clock, TICK_MS, () => placer.expire()));
 
     // What it decides while it leads.
-    const mover = new Mover({ accounts, shards, placer, calls: cluster.calls }, clock);
-    const ports = { accounts, cluster, lease, shards, placer, mover, rollCall, ledgers };
+    const mover = new Mover({ accounts, shards, placer, sockets, calls: cluster.calls }, clock);
+    const ports = { accounts, cluster, lease, shards, placer, sockets, mover, rollCall, ledgers };
     const leader = leaderCalls(
       {
         place: (account) => placer.place(account),
@@ -105,6 +111,7 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
       lease.whileLeading(() => every(clock, TICK_MS, seatBots));
       lease.whileLeading(() => every(clock, TOKEN_CHECK_MS, checkTokens));
     }
+    lease.whileLeading(() => every(clock, TICK_MS, () => sockets.placeDials()));
     lease.whileLeading(() => shards.onReady(() => rollCall.update()));
     lease.whileLeading(() => lendPool(cluster, storage, instruments));
     onStop(() => lease.stop());

@@ -13,7 +13,7 @@ const STEP_MS = RELEASE_MS + 5000;
 const LOOK_AGAIN_MS = 100;
 
 interface Own extends Leader {
-  place(account: AccountId): Placement;
+  place(account: AccountId | undefined): Placement;
 }
 
 /** Serves this hub's `own` decisions to a standby, and gives the leader's, whichever hub that is. */
@@ -47,14 +47,14 @@ export function leaderCalls(own: Own, { cluster, lease }: { cluster: Cluster; le
     };
   }
 
-  const placing = calls.procedure<AccountId, Placement>("hub.place");
+  const placing = calls.procedure<AccountId | undefined, Placement>("hub.place");
   placing.serve(own.place);
   return {
     // A plan can be asked for again. A move may still be under way.
     plan: onLeader("hub.plan", 2, own.plan),
     move: onLeader("hub.move", 1, own.move),
     /** Any hub knows enough to answer. The leader is asked as it holds the reservations. */
-    async place(account: AccountId): Promise<Placement> {
+    async place(account: AccountId | undefined): Promise<Placement> {
       const { leader } = lease;
       if (leader === undefined || leader === peers.self) return own.place(account);
       return placing.call(leader, account, { timeoutMs: PLACE_MS }).catch(() => own.place(account));

@@ -7,6 +7,7 @@ import { hubCalls } from "#worker";
 import { hasRoom } from "./placement.ts";
 import type { Placer } from "./placer.ts";
 import type { Shards } from "./shards.ts";
+import type { Sockets } from "./sockets.ts";
 
 /** Longer than a worker waits for an account's queue to empty and then for its return. */
 export const RELEASE_MS = 20_000;
@@ -19,6 +20,7 @@ interface Ports {
   readonly accounts: Accounts;
   readonly shards: Shards;
   readonly placer: Placer;
+  readonly sockets: Sockets;
   readonly calls: Calls;
 }
 
@@ -37,7 +39,7 @@ export class Mover {
 
   /** Resolves to false if the account has meanwhile left `from` by itself. */
   async move({ account, from, to }: Move): Promise<boolean> {
-    const { accounts, placer } = this.#ports;
+    const { accounts, placer, sockets } = this.#ports;
     if (this.#moving) throw new Error(`Another command is moving ${this.#moving}. Try again when it has ended.`);
     const worker = accounts.homeOf(account);
     if (worker === undefined || placer.whereIs(account) !== from) return false;
@@ -47,6 +49,7 @@ export class Mover {
     this.#moving = account;
     placer.reserve(account, to, Infinity);
     try {
+      sockets.placeDials();
       this.#missed.set(account, this.#clock.now());
       if (!(await this.#release(account, worker))) {
         throw new Error(`${account} was let go and has not connected again. Check that its client redials.`);

@@ -41,6 +41,7 @@ export class Placer {
   readonly #changed = new Set<AccountId>();
   /** Accounts whose assignment may differ from what is seen, and when each connected. */
   readonly #unsettled = new Map<AccountId, number>();
+  #unnamed = 0;
 
   constructor(
     { accounts, shards, ledger }: { accounts: Accounts; shards: Shards; ledger: Ledger<AccountId, Assignment> },
@@ -56,7 +57,7 @@ export class Placer {
       this.#changed.add(account);
       if (!this.#unsettled.has(account)) this.#unsettled.set(account, instruments.clock.now());
       // The door may have chosen another worker than it was told.
-      if (type === "connected" && change.online && this.#reservations.get(account)?.until !== Infinity) {
+      if (type === "connected" && change.online && !this.isMoving(account)) {
         this.cancel(account);
       }
     });
@@ -68,7 +69,13 @@ export class Placer {
     return this.#shards.nameOf(this.#accounts.homeOf(account));
   }
 
-  place(account: AccountId): Placement {
+  isMoving(account: AccountId): boolean {
+    return this.#reservations.get(account)?.until === Infinity;
+  }
+
+  /** With no account, it places a OneBot 12 socket, which names its accounts only once it has connected. */
+  place(account: AccountId | undefined): Placement {
+    if (!account) return this.#placeUnnamed();
     const open = this.#shards.open();
     const reserved = open.find(({ name }) => name === this.#reservations.get(account)?.shard);
     // An account that is online may be opening the second of its two sockets.
@@ -149,6 +156,16 @@ export class Placer {
     const { shard = null, pin = null } = this.#ledger.get(account) ?? {};
     const online = this.#accounts.isOnline(account);
     return { account, online, shard: this.whereIs(account) ?? shard, pin, groups: this.#groupsOf(account).length };
+  }
+
+  /** During a move it may be the socket that was let go. Otherwise the shards that have room take turns. */
+  #placeUnnamed(): Placement {
+    this.#refresh();
+    const open = this.#shards.open();
+    const move = [...this.#reservations.values()].find(({ until }) => until === Infinity);
+    const roomy = open.filter(({ name, capacity }) => this.#proven.accountsOn(name).size < capacity);
+    const shard = open.find(({ name }) => name === move?.shard) ?? roomy[this.#unnamed++ % roomy.length];
+    return shard ? { shard: shard.name, address: shard.address } : this.#refuse("No shard is open and has room.");
   }
 
   #groupsOf(account: AccountId): readonly ChatId[] {

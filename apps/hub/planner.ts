@@ -7,6 +7,7 @@ import { planDrain, planRebalance } from "./placement.ts";
 import type { Placer } from "./placer.ts";
 import type { RollCall } from "./roll-call.ts";
 import type { Shards } from "./shards.ts";
+import type { Sockets } from "./sockets.ts";
 
 const CALL_MS = 3000;
 
@@ -21,6 +22,7 @@ interface Ports {
   readonly shards: Shards;
   readonly placer: Placer;
   readonly mover: Mover;
+  readonly sockets: Sockets;
   readonly rollCall: RollCall;
 }
 
@@ -29,7 +31,7 @@ export async function plan(command: Command, ports: Ports): Promise<Plan> {
   const { placer, shards } = ports;
   switch (command.type) {
     case "rebalance":
-      return { moves: planRebalance(placer.situation()), outcome: "The shards are balanced." };
+      return rebalance(ports);
     case "drain":
       return drain(command.shard, ports);
     case "undrain":
@@ -61,21 +63,42 @@ export async function plan(command: Command, ports: Ports): Promise<Plan> {
   }
 }
 
+function rebalance({ placer, sockets }: Ports): Plan {
+  const situation = placer.situation();
+  // A plan takes one account at a time, so it would send a shared socket back and forth.
+  const sharing = sockets.sharing();
+  const pinOf = (account: AccountId) => (sharing.has(account) ? placer.whereIs(account) : situation.pinOf(account));
+  const but =
+    sharing.size > 0 ? `, apart from ${sharing.size} accounts on shared sockets, which only \`move\` moves` : "";
+  return { moves: planRebalance({ ...situation, pinOf }), outcome: `The shards are balanced${but}.` };
+}
+
 function known(account: AccountId, placer: Placer) {
   const row = placer.rowOf(account);
   if (row.shard === null && row.pin === null) throw new Error(`${account} has never connected to this fleet.`);
   return row;
 }
 
-function bring(account: AccountId, to: string, { placer, mover }: Ports): Plan {
+function bring(account: AccountId, to: string, { placer, mover, sockets }: Ports): Plan {
   const from = placer.whereIs(account);
+  const mates = sockets.matesOf(account);
+  const pinned = mates.map((mate) => placer.rowOf(mate)).find(({ pin }) => pin !== null && pin !== to);
+  if (pinned) {
+    throw new Error(
+      `${account} shares a socket with ${pinned.account}, which is pinned to ${pinned.pin}. Undo that pin first.`,
+    );
+  }
   if (from !== to) mover.checkRoom(account, to);
   if (from === undefined) {
     placer.cancel(account);
     placer.assign(account, { shard: to });
     return { moves: [], outcome: `${account} is offline, and will connect to ${to}.` };
   }
-  return { moves: from === to ? [] : [{ account, from, to, why: "asked" }], outcome: `${account} is on ${to}.` };
+  const along = mates.length > 0 ? `, with the ${mates.length} more on its socket` : "";
+  return {
+    moves: from === to ? [] : [{ account, from, to, why: "asked" }],
+    outcome: `${account} is on ${to}${along}.`,
+  };
 }
 
 async function drain(name: string, ports: Ports): Promise<Plan> {

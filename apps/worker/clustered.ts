@@ -3,13 +3,16 @@ import { serveAdmin } from "#admin";
 import type { AccountId } from "#chat";
 import { joinCluster, openSharedStorage } from "#cluster";
 import type { Project, Settings } from "#config";
+import { dialsIn } from "#onebot";
 import type { Instruments } from "#telemetry";
 import { advertisedAddress } from "./address.ts";
+import { Dials } from "./dials.ts";
 import { hubCalls, toHubs } from "./hub-calls.ts";
 import { inspectorOf } from "./inspector.ts";
 import { wirePipeline } from "./pipeline.ts";
 import { startReporting } from "./reporter.ts";
 import { serveSandbox } from "./sandbox.ts";
+import { matesOf, reportSockets } from "./sockets.ts";
 import { startUp } from "./startup.ts";
 
 /** Time for the other workers to hear that this one is draining, and for what they had sent to arrive. */
@@ -39,6 +42,9 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
     let lastReport: (() => Promise<void>) | undefined;
     onStop(() => lastReport?.());
 
+    let dials: Dials | undefined;
+    onStop(() => dials?.close());
+
     const pipeline = wirePipeline(settings, { storage, coordination: cluster }, instruments);
     onStop(pipeline.stop);
     await pipeline.replica.sync();
@@ -67,7 +73,9 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
     hub.inspection.serve(inspectorOf(pipeline, instruments.clock));
     onStop(peers.onMember(({ role }, live) => role === "hub" && live && reporting.now()));
     serveSandbox(cluster.calls, pipeline.sandbox);
-    hub.release.serve((account) => pipeline.routes.release(account));
+    hub.release.serve((account) => pipeline.routes.release(account, matesOf(account, pipeline)));
+    onStop(reportSockets(pipeline, toHubs(cluster, hub.sockets), instruments.clock));
+    dials = new Dials(dialsIn(settings), { ...pipeline, shard, coordination: cluster }, instruments);
     let bots = new Map<AccountId, string>();
     hub.bots.listen((placed) => {
       bots = new Map(placed);
@@ -78,6 +86,7 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
     ready = true;
     onStop(() => {
       ready = false;
+      dials?.stopTaking();
       peers.setDraining(true);
       return new Promise<void>((resolve) => instruments.clock.after(DRAIN_NOTICE_MS, resolve));
     });

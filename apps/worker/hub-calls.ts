@@ -2,6 +2,7 @@ import type { Inspector, Report } from "#admin";
 import type { AccountId } from "#chat";
 import type { Cluster } from "#cluster";
 import type { Calls, Channel, PeerId } from "#coordination";
+import type { SocketReport } from "#onebot";
 import { SAY_MS } from "./inspector.ts";
 
 const ASK_MS = 2000;
@@ -11,17 +12,20 @@ export const hubCalls = (calls: Calls) => ({
   reports: calls.channel<Report>("shard.report"),
   /** Each Telegram bot's shard. It only steers the bots' leases, which pass on without it too. */
   bots: calls.channel<[AccountId, string][]>("shard.bots"),
+  /** The shard that should dial each OneBot client. Like the bots', it only steers. */
+  dials: calls.channel<[string, string][]>("shard.dials"),
+  sockets: calls.channel<SocketReport[]>("shard.sockets"),
   /** From the processes that run only jobs or stages, on which no account is placed. */
   sideReports: calls.channel<Report>("side.report"),
   setDraining: calls.procedure<boolean, void>("shard.drain"),
-  /** Lets an account go, and answers whether it has connected again anywhere. */
+  /** Lets an account go, with any that share its socket, and answers whether it has connected again anywhere. */
   release: calls.procedure<AccountId, boolean>("shard.release"),
   inspection: inspection(calls),
 });
 
 export const toHubs =
-  ({ peers }: Cluster, channel: Channel<Report>) =>
-  (report: Report): void => {
+  <Body>({ peers }: Cluster, channel: Channel<Body>) =>
+  (report: Body): void => {
     for (const { id, role } of peers.members()) if (role === "hub") channel.send(id, report);
   };
 

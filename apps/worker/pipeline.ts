@@ -139,7 +139,12 @@ export function wirePipeline(
   return {
     accounts,
     replica,
-    onebot: { listen, upgrade: onebot.upgrade.bind(onebot) },
+    onebot: {
+      listen,
+      upgrade: onebot.upgrade.bind(onebot),
+      dial: onebot.dial.bind(onebot),
+      sockets: onebot.sockets.bind(onebot),
+    },
     hear,
     intermission: door,
     /** Resolves when no handler is running or waiting. */

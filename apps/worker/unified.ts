@@ -1,6 +1,7 @@
 import { serveFleetAdmin } from "#admin";
 import type { Project } from "#config";
 import { localCoordination } from "#coordination";
+import { dialsIn } from "#onebot";
 import { openStorage } from "#storage";
 import type { Instruments } from "#telemetry";
 import { type Exchange, exchangePlugins } from "./exchange.ts";
@@ -39,6 +40,7 @@ export function startUnified({ settings, plugins }: Pick<Project, "settings" | "
     await pipeline.host.open();
     for (const plugin of plugins) await pipeline.host.load(plugin);
     const { port } = await pipeline.onebot.listen();
+    for (const dial of dialsIn(settings)) pipeline.onebot.dial(dial);
     pipeline.startStages();
     shard.report(port);
     onStop(shard.stop);

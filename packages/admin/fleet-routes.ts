@@ -17,8 +17,10 @@ export function fleetRoutes(fleet: Fleet): Hono {
       if (!fleet.place) return c.json({ error: "Only a hub places accounts." }, 404);
       const header = c.req.header("x-self-id") ?? "";
       const self = /^\d+$/.test(header) ? Number(header) : 0;
-      if (!self || !Number.isSafeInteger(self)) return c.json({ error: "X-Self-ID must be a QQ number." }, 400);
-      const placement = await fleet.place(userId("qq", self));
+      const account = self && Number.isSafeInteger(self) ? userId("qq", self) : undefined;
+      if (!account && header !== "unnamed")
+        return c.json({ error: 'X-Self-ID must be a QQ number or "unnamed".' }, 400);
+      const placement = await fleet.place(account);
       if ("refused" in placement) return c.json({ error: placement.refused }, 503);
       // With no body, nginx can keep its connection after an `auth_request`.
       return c.body("", 200, { "X-Oxherd-Shard": placement.shard, "X-Oxherd-Address": placement.address });

@@ -48,6 +48,6 @@ export interface Fleet {
   accounts(): AccountRow[];
   /** Does its work as it is read, so a reader that leaves stops it. It fails by throwing. */
   run(command: Command): AsyncGenerator<Step>;
-  /** Only a hub places accounts. */
-  place?(account: AccountId): Promise<Placement>;
+  /** Only a hub places accounts, or with none, a socket that has yet to name its own. */
+  place?(account: AccountId | undefined): Promise<Placement>;
 }

@@ -3,11 +3,11 @@ import type { Accounts } from "#accounts";
 import type { ChatId } from "#chat";
 import type { PeerId, Peers } from "#coordination";
 
-/** The candidate with the highest hash. When one comes or goes, only its own chats change hands. */
-export function rendezvous(chat: ChatId, candidates: Iterable<PeerId>): PeerId | undefined {
+/** The candidate with the highest hash. When one comes or goes, only its own keys change hands. */
+export function rendezvous(key: string, candidates: Iterable<PeerId>): PeerId | undefined {
   let best: { worker: PeerId; score: string } | undefined;
   for (const worker of candidates) {
-    const score = hash("sha1", `${chat} ${worker}`);
+    const score = hash("sha1", `${key} ${worker}`);
     if (!best || score > best.score) best = { worker, score };
   }
   return best?.worker;

@@ -57,26 +57,19 @@ export class Routes {
   }
 
   /**
-   * Lets an account of this worker go, so that it connects wherever it now belongs. Its queue empties first, and what
-   * comes meanwhile follows it. Resolves to whether it came back.
+   * Lets an account of this worker go, so that it connects wherever it now belongs, and with it the `mates` that share
+   * its socket. Their queues empty first, and what comes meanwhile follows them. Resolves to whether it came back.
    */
-  async release(account: AccountId): Promise<boolean> {
-    if (!this.#accounts.linkOf(account) || this.#held.has(account)) return false;
-    const held: (() => void)[] = [];
-    this.#held.set(account, held);
-    const letGo = this.#accounts.holdOnline(account);
-    const back = new Deferred<void>();
-    const stopWatching = this.#accounts.onChange((change) => {
-      if (change.type === "connected" && change.account === account) back.resolve();
-    });
-
-    await endsWithin(this.#clock, QUEUE_DRAIN_MS, this.#queues.emptied(account));
-    this.#accounts.linkOf(account)?.close();
-    const cameBack = await endsWithin(this.#clock, REDIAL_MS, back.promise);
-    stopWatching();
-    letGo();
-    this.#held.delete(account);
-    for (const resubmit of held) resubmit();
+  async release(account: AccountId, mates: readonly AccountId[] = []): Promise<boolean> {
+    const isHere = (id: AccountId) => this.#accounts.linkOf(id) && !this.#held.has(id);
+    if (!isHere(account)) return false;
+    const leaving = [account, ...mates.filter((mate) => isHere(mate) && this.#accounts.isOnline(mate))];
+    const closed = endsWithin(
+      this.#clock,
+      QUEUE_DRAIN_MS,
+      Promise.all(leaving.map((id) => this.#queues.emptied(id))),
+    ).then(() => this.#accounts.linkOf(account)?.close());
+    const [cameBack = false] = await Promise.all(leaving.map((id) => this.#holdUntilBack(id, closed)));
     return cameBack;
   }
 
@@ -86,6 +79,24 @@ export class Routes {
       await Promise.allSettled(this.#away);
       await this.#queues.idle();
     } while (this.#away.size > 0);
+  }
+
+  async #holdUntilBack(account: AccountId, closed: Promise<void>): Promise<boolean> {
+    const held: (() => void)[] = [];
+    this.#held.set(account, held);
+    const letGo = this.#accounts.holdOnline(account);
+    const back = new Deferred<void>();
+    const stopWatching = this.#accounts.onChange((change) => {
+      if (change.type === "connected" && change.account === account) back.resolve();
+    });
+
+    await closed;
+    const cameBack = await endsWithin(this.#clock, REDIAL_MS, back.promise);
+    stopWatching();
+    letGo();
+    this.#held.delete(account);
+    for (const resubmit of held) resubmit();
+    return cameBack;
   }
 
   #submit(account: AccountId, action: Action, hops: number): Submission<ActionType> {

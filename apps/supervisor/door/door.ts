@@ -1,8 +1,8 @@
-import { hash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import type { Settings } from "#config";
+import { readHandshake, requireUpgrade, writeRefusal } from "#onebot";
 import { type Instruments, throttle } from "#telemetry";
 import type { Arrival } from "../messages.ts";
 import type { Verdict } from "./ask-hub.ts";
@@ -13,6 +13,8 @@ const HEAD_BYTES = 16_384;
 /** Sockets that are not with a worker yet. After a restart the whole fleet dials at once. */
 const MOST_SOCKETS = 10_000;
 const WARN_EVERY_MS = 10_000;
+/** How the hub is asked about a OneBot 12 socket. */
+const UNNAMED = "unnamed";
 
 const REFUSALS = {
   fleet_full: "The hub has no shard for it. If this lasts, add a worker or raise OXHERD_SHARD_CAPACITY.",
@@ -38,15 +40,16 @@ export async function openDoor(
     stopReading(socket);
     const { method, url, headers } = request;
     const arrival = { method, url, headers, rest: rest.toString("base64") };
-    const account = accountOf(request, onebotToken);
-    const verdict = account ? await ports.askHub(account) : undefined;
+    const selfId = selfIdOf(request, onebotToken);
+    const verdict = selfId ? await ports.askHub(selfId) : undefined;
+    const key = selfId === UNNAMED ? `${socket.remoteAddress} ${socket.remotePort}` : selfId;
     if (verdict === "full") return refuse(socket, "fleet_full");
 
     const tried = new Set<string>();
     while (!socket.destroyed) {
       const workers = ports.liveWorkers().filter(({ name }) => !tried.has(name));
       const names = workers.map(({ name }) => name);
-      const shard = chooser.choose(account, verdict?.shard, names);
+      const shard = chooser.choose(key, verdict?.shard, names);
       const worker = workers.find(({ name }) => name === shard);
       if (!worker) return refuse(socket, "no_live_worker");
       if (await worker.hand(socket, arrival)) return;
@@ -58,15 +61,11 @@ export async function openDoor(
     const advice = REFUSALS[cause];
     metrics.dropped(cause).add();
     if (mayWarn(cause)) log.warn(`Refused a OneBot connection. ${advice}`);
-    const head = `HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: ${advice.length}`;
-    socket.end(`${head}\r\n\r\n${advice}`, () => socket.destroy());
+    writeRefusal(socket, { status: 503, advice });
   }
 
   const limits = { maxHeaderSize: HEAD_BYTES, requestTimeout: HEAD_MS, connectionsCheckingInterval: HEAD_MS / 10 };
-  const server = createServer(limits, (_request, response) => {
-    response.writeHead(426, { Upgrade: "websocket", Connection: "close" });
-    response.end("Oxherd serves OneBot 11 reverse WebSocket here, at /onebot/v11/ws.\n");
-  });
+  const server = createServer(limits, requireUpgrade);
   server.maxConnections = MOST_SOCKETS;
   server.on("upgrade", admit).on("drop", () => metrics.dropped("door_full").add());
   await once(server.listen({ host, port, backlog: MOST_SOCKETS }), "listening").catch((cause) => {
@@ -78,15 +77,11 @@ export async function openDoor(
 }
 
 /** Empty for a request that its worker will refuse, so that a stranger cannot make the hub place accounts. */
-function accountOf({ url = "", headers }: IncomingMessage, token: string | undefined): string {
-  const selfId = `${headers["x-self-id"]}`;
-  if (!/^\d{1,20}$/.test(selfId)) return "";
-  const inHeader = /^(?:Bearer|Token) +(.+)$/i.exec(headers.authorization ?? "")?.[1];
-  const offered = inHeader ?? new URLSearchParams(url.split("?")[1]).get("access_token") ?? "";
-  return token === undefined || timingSafeEqual(digest(offered), digest(token)) ? selfId : "";
+function selfIdOf(request: IncomingMessage, token: string | undefined): string {
+  const handshake = readHandshake(request, token);
+  if (typeof handshake === "string") return "";
+  return handshake.version === 11 ? `${handshake.self}` : UNNAMED;
 }
-
-const digest = (token: string) => hash("sha256", token, "buffer");
 
 /** Leaves later bytes in the kernel for the worker. `pause` would go on reading them into this process. */
 function stopReading(socket: Socket): void {
