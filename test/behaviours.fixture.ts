@@ -1,19 +1,23 @@
-import { describe, expect, onTestFinished, test } from "vitest";
+import { test as anyTest, describe, expect, onTestFinished } from "vitest";
 import { at, FakeQQ, quote, until } from "./support/fleet.js";
 
 const MIXED = ["napcat", "napcat-old", "llbot", "lagrange", { dialect: "gocq", split: true }];
 
 /** Connects accounts to the URLs in turn, and waits until the fleet knows them all as members of one group. */
-export async function gather(urls, kinds = MIXED, { admin, ...options } = {}) {
+export async function gather(urls, kinds = MIXED, { admin, over = () => {}, ...options } = {}) {
   const qq = new FakeQQ(options);
   onTestFinished(() => qq.close());
   const bots = qq.accounts(
-    ...kinds.map((kind, i) => ({ ...(kind.dialect ? kind : { dialect: kind }), url: urls[i % urls.length] })),
+    ...kinds.map((kind, i) => ({
+      ...(kind.dialect ? kind : { dialect: kind }),
+      url: urls[i % urls.length],
+      ...over(i),
+    })),
   );
   const group = qq.group(bots, { admins: admin === undefined ? [] : [bots[admin]] });
   const side = qq.group([bots.at(-1)]);
   await qq.connect();
-  await Promise.all(bots.map((bot) => bot.called("get_group_member_info")));
+  await Promise.all(bots.map((bot) => bot.called(bot.client ? "get_group_list" : "get_group_member_info")));
   await qq.flushed();
   const ask = async (text, who = "alice") => {
     group.say(who, text);
@@ -30,9 +34,13 @@ export async function gather(urls, kinds = MIXED, { admin, ...options } = {}) {
   return { qq, bots, group, side, ask, speakers, responder, others, quiet };
 }
 
-/** What chat members must see of the plugins in `support/probes.ts`, however many processes run them. */
-export function fleetBehaviours(urls) {
-  const fleet = (...options) => gather(urls(), ...options);
+/**
+ * What chat members must see of the plugins in `support/probes.ts`, however many processes run them. `over(i)` gives
+ * more options for a test's ith account, and the tests whose names match `except` are left out.
+ */
+export function fleetBehaviours(urls, { over, except } = {}) {
+  const fleet = (kinds, options) => gather(urls(), kinds, { over, ...options });
+  const test = (name, run) => except?.test(name) || anyTest(name, run);
 
   describe("one reply", () => {
     test("whichever dialect's copy comes first, the same account answers once", async () => {
@@ -111,7 +119,7 @@ export function fleetBehaviours(urls) {
       expect((await ask([quote(earlier), "hello"])).text).toBe("you called?");
     });
 
-    test.each([
+    anyTest.each([
       ["muted", (group, bot) => group.mute(bot, 600)],
       ["kicked", (group, bot) => group.kick(bot)],
       ["gone", (_, bot) => bot.disconnect()],
@@ -176,12 +184,17 @@ export function fleetBehaviours(urls) {
   });
 
   describe("notices and requests", () => {
-    test("a join and a recall are handled once, and a poke by the account that was poked", async () => {
-      const { group, others, quiet } = await fleet();
+    test("a join and a recall are handled once", async () => {
+      const { group, quiet } = await fleet();
       group.join("carol");
       expect(await group.texts(1)).toEqual(["joined"]);
       group.recall(group.say("carol", "oops"));
       expect(await group.texts(1)).toEqual(["recalled"]);
+      await quiet();
+    });
+
+    test("a poke is handled by the account that was poked", async () => {
+      const { group, others, quiet } = await fleet();
       group.poke("carol", others[1]);
       expect(await group.replies(1)).toMatchObject([{ by: others[1], text: "poked" }]);
       await quiet();

@@ -101,6 +101,13 @@ test("refuses a wrong token, and asks the hub nothing about it", async () => {
   await expect.poll(() => log().match(/status=401.*placed_by=guess/g)).toHaveLength(5);
 });
 
+test("asks the hub about a OneBot 12 socket, which names no account", async () => {
+  const [account] = accounts(1, { dialect: "v12" });
+  expect(WORKER_IPS).toContain(await dialAndAskWhere(account));
+  account.disconnect();
+  await expect.poll(log).toMatch(/account=unnamed status=101.*placed_by=hub/);
+});
+
 test("sends accounts where the hub says, and refuses them when it has no room", async () => {
   const [extra, ...fleet] = [...accounts(3), ...accounts(2, { tokenInQuery: false, split: true })];
   expect((await Promise.all(fleet.map(dialAndAskWhere))).sort()).toEqual([...WORKER_IPS, ...WORKER_IPS].sort());

@@ -174,7 +174,7 @@ describe("a running cluster", { timeout: 60_000 }, () => {
   });
 
   test("SIGUSR2 restarts the workers in turn, and stops at a plugin that no longer loads", async () => {
-    const accounts = await dial(cluster, "napcat", "napcat");
+    const accounts = await dial(cluster, "napcat", "v12");
     const pids = () => Promise.all(accounts.map((account) => ask(account, "/pid")));
     const before = await pids();
 

@@ -69,7 +69,7 @@ test("no account is let go while another moves, or while one of its group has no
     return false;
   };
   const calls = { channel() {}, procedure: () => ({ call: neverReturns }) };
-  const mover = new Mover({ accounts, shards, placer, calls }, clock);
+  const mover = new Mover({ accounts, shards, placer, sockets: { placeDials() {} }, calls }, clock);
   const move = (account) => mover.move({ account, from: "a", to: "b" }).catch(({ message }) => message);
   for (const account of ["qq:1", "qq:2"]) connect(account, "a", ["qq:group:1"]);
 

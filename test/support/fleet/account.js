@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { WebSocket } from "ws";
 import { perform } from "./actions.js";
 import { PrivateChat } from "./chat.js";
-import { DIALECTS } from "./dialects.js";
+import { DIALECTS, V12 } from "./dialects.js";
 import { loopbackUrl } from "./loopback.js";
 import { nextNumber } from "./numbers.js";
 import { until } from "./until.js";
@@ -29,19 +29,20 @@ export class Account {
   #requests = new Map();
 
   /**
-   * Options: `url`, `token`, `id`, `dialect` (a key of `DIALECTS`), `format` ("array" or "string"), `split` (API and
+   * Options: `url`, `token`, `id`, `dialect` (a key of `DIALECTS`, or "v12"), `format` ("array" or "string"), `split` (API and
    * events on two sockets), `tokenInQuery`, `reportsOwn` (hears its own messages), `redialMs` (dials again by itself),
    * `listener` (waits there to be dialled instead), `lifecycle` (false: dialled, it says nothing),
    * `client` (a `V12Client` that it shares with others).
    */
   constructor(qq, { id = nextNumber(), dialect = "napcat", format, reportsOwn = false, ...options }) {
-    if (!DIALECTS[dialect]) throw new Error(`No dialect "${dialect}": use ${Object.keys(DIALECTS).join(", ")}.`);
+    const known = dialect === "v12" ? V12 : DIALECTS[dialect];
+    if (!known) throw new Error(`No dialect "${dialect}": use ${Object.keys(DIALECTS).join(", ")} or v12.`);
     this.id = id;
     this.reportsOwn = reportsOwn;
     this.#qq = qq;
     if (dialect === "v12") this.#client = (options.client ?? new V12Client(options)).add(this, qq, options);
     this.#options = options;
-    this.#dialect = { ...DIALECTS[dialect], ...(format && { format }) };
+    this.#dialect = { ...known, ...(format && { format }) };
   }
 
   get dialect() {

@@ -70,12 +70,13 @@ export const DIALECTS = {
   "llbot-old": { ...llbot, sequenceFields: idAsSequence },
   lagrange,
   gocq,
-  // Not a real client: OneBot 12 as its standard has it, with no extension.
-  v12: {
-    ...napcat,
-    app: "fake",
-    offlineNotice: false,
-    codes: { unknownAction: 10002, failed: 34000 },
-    sequenceFields: () => ({}),
-  },
+};
+
+/** Not a real client: OneBot 12 as its standard has it, with no extension. */
+export const V12 = {
+  ...napcat,
+  app: "fake",
+  offlineNotice: false,
+  codes: { unknownAction: 10002, failed: 34000 },
+  sequenceFields: () => ({}),
 };
