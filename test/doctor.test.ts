@@ -47,7 +47,10 @@ test("says how to mend each fault, and shows no secret", { timeout: 60_000 }, as
   const tg = await telegram();
   const [hooked] = tg.bots("hooked_bot");
   hooked.webhook = `https://example.com/${SECRET}`;
-  const config = `export default { plugins: [["ask", { baseUrl: "${tg.url}", apiKey: "${SECRET}" }]] };`;
+  const config = `export default {
+    plugins: [["ask", { baseUrl: "${tg.url}", apiKey: "${SECRET}" }]],
+    telegramBots: [{ token: "43:${SECRET}", proxy: "socks5://me:${SECRET}@127.0.0.1:${port}" }],
+  };`;
 
   const { code, output } = await doctor(config, {
     PORT: port,
@@ -64,6 +67,8 @@ test("says how to mend each fault, and shows no secret", { timeout: 60_000 }, as
     /FAIL +database .*OXHERD_DATABASE_URL/,
     /FAIL +nats .*OXHERD_NATS_URL/,
     /FAIL +telegram .*OXHERD_TELEGRAM_DELETE_WEBHOOK/,
+    /ok +proxy +127.0.0.1:\d+ takes connections/,
+    /FAIL +telegram .*tg:43.*proxy/,
     /FAIL +telegram .*tg:42.*@BotFather/,
   ]) {
     expect(output).toMatch(line);
