@@ -1,6 +1,6 @@
 export type { RunSkill, Skill, SkillContext, SkillPublisher } from "./api.ts";
 export { type SkillInfo, toDot, toMermaid } from "./describe.ts";
-export type { SkillError } from "./errors.ts";
+export { SkillError } from "./errors.ts";
 export { type SkillSettings, skillSettings } from "./settings.ts";
 export { Skills } from "./skills.ts";
 export { createSkills } from "./standalone.ts";
