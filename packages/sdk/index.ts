@@ -24,7 +24,7 @@ export type {
 export type { Translator } from "#i18n";
 export type { Job } from "#jobs";
 export type { Menu } from "#menus";
-export { createSkills, type Skill, type SkillContext, type SkillError, type Trace } from "#skills";
+export { createSkills, type Skill, type SkillContext, SkillError, type Trace } from "#skills";
 
 // Both only give types. They hold no state, as a compiled plugin may load its own copy of this package.
 export const definePlugin = <Fields extends ZodRawShape = Record<never, never>>(
