@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { z } from "#sdk";
+import { seedDatabase } from "./support/database.ts";
 import { FakeQQ, until } from "./support/fleet.js";
 import { startNats } from "./support/nats.ts";
 import { startPostgres } from "./support/postgres.ts";
@@ -22,16 +23,16 @@ beforeAll(async () => {
 });
 afterAll(() => postgres?.destroy());
 
-async function telegram(cleanUp = onTestFinished) {
+async function telegram(cleanUp) {
   const tg = await FakeTelegram.start();
   cleanUp(() => tg.close());
   return { tg, bot: tg.bots("a_bot")[0] };
 }
 
 /** One account in some groups. `connect` resolves when the fleet knows of them. */
-function qqGroups(count) {
+function qqGroups(count, cleanUp = onTestFinished) {
   const qq = new FakeQQ();
-  onTestFinished(() => qq.close());
+  cleanUp(() => qq.close());
   const [account] = qq.accounts("napcat");
   const groups = range(count).map(() => qq.group([account]));
   async function connect(url) {
@@ -300,8 +301,8 @@ describe.each([
   });
 });
 
-describe("in real processes", { timeout: 120_000 }, () => {
-  function project(settings) {
+describe.concurrent("in real processes", { timeout: 180_000 }, () => {
+  function project(onTestFinished, settings) {
     const cwd = scratchFolder(onTestFinished);
     const config = { ...QUICK, broadcastReconnectSec: 30, port: 0, sendQueueMinIntervalMs: 0, ...settings };
     config.plugins = [resolve("test/jobs.fixture.ts")];
@@ -312,6 +313,7 @@ describe("in real processes", { timeout: 120_000 }, () => {
       stall: () => writeFileSync(join(cwd, "stall"), ""),
       unstall: () => rmSync(join(cwd, "stall")),
       async start(command = "start") {
+        if (!settings.databaseUrl) await seedDatabase(join(cwd, ".data"));
         const running = run(command);
         await running.printed(/Ready/);
         const [, port] = /(?:ws:\/\/|is at )127\.0\.0\.1:(\d+)/.exec(running.output()) ?? [];
@@ -330,45 +332,55 @@ describe("in real processes", { timeout: 120_000 }, () => {
   }
   const ground = (pid) => [...range(4).map((step) => `step ${step}`), `0,1,2,3 in try 1 by ${pid}`];
 
-  test.each([
+  test.for([
     ["the embedded database", async () => ({})],
     ["Postgres", async () => ({ databaseUrl: await postgres.freshDatabase() })],
-  ])("after kill -9 on %s, a job and a broadcast go on where they were", async (_, database) => {
-    const { tg, bot } = await telegram();
-    const { account, groups, connect } = qqGroups(4);
-    const people = range(4).map((i) => bot.chatWith(`person${i}`));
-    for (const person of people) person.say("hello");
-    const fleet = project({ ...tg.settings(), ...(await database()) });
-    fleet.stall();
-    const first = await fleet.start();
-    await connect(first.url);
+  ])(
+    "after kill -9 on %s, a job and a broadcast go on where they were",
+    async ([, database], { expect, onTestFinished }) => {
+      const { tg, bot } = await telegram(onTestFinished);
+      const { account, groups, connect } = qqGroups(4, onTestFinished);
+      const people = range(4).map((i) => bot.chatWith(`person${i}`));
+      for (const person of people) person.say("hello");
+      const fleet = project(onTestFinished, { ...tg.settings(), ...(await database()) });
+      fleet.stall();
+      const first = await fleet.start();
+      await connect(first.url);
 
-    const alice = bot.chatWith("alice");
-    alice.say("/grind 4");
-    await first.printed(/Stalling/);
-    // QQ takes the third group's message, and its answer never comes.
-    const answerAgain = account.override("send_group_msg", (params, perform) => {
-      const response = perform();
-      return Number(params.group_id) === groups[2].id ? undefined : response;
+      const alice = bot.chatWith("alice");
+      alice.say("/grind 4");
+      await first.printed(/Stalling/);
+      // QQ takes the third group's message, and its answer never comes.
+      const answerAgain = account.override("send_group_msg", (params, perform) => {
+        const response = perform();
+        return Number(params.group_id) === groups[2].id ? undefined : response;
+      });
+      const admin = bot.chatWith("admin");
+      admin.say(`/announce ${groups.flatMap((group, i) => [people[i].chat, idOf(group)]).join(" ")}`);
+      await groups[2].replies(1);
+      await first.end("SIGKILL");
+
+      answerAgain();
+      fleet.unstall();
+      const second = await fleet.start();
+      expect(withoutRepeat(await textsUntil(alice, /in try/))).toEqual(ground(second.pid));
+      await connect(second.url);
+      await expect.poll(() => admin.last?.text).toBe("The broadcast is over. Chats reached: 8 of 8.");
+      for (const chat of [...people, ...groups]) expect(await chat.texts(1)).toEqual(["news"]);
+    },
+  );
+
+  test("`oxherd jobs` runs what a worker only enqueues, sends to both platforms, and is relieved", async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { tg, bot } = await telegram(onTestFinished);
+    const fleet = project(onTestFinished, {
+      ...tg.settings(),
+      jobsInWorkers: false,
+      databaseUrl: await postgres.freshDatabase(),
     });
-    const admin = bot.chatWith("admin");
-    admin.say(`/announce ${groups.flatMap((group, i) => [people[i].chat, idOf(group)]).join(" ")}`);
-    await groups[2].replies(1);
-    await first.end("SIGKILL");
-
-    answerAgain();
-    fleet.unstall();
-    const second = await fleet.start();
-    expect(withoutRepeat(await textsUntil(alice, /in try/))).toEqual(ground(second.pid));
-    await connect(second.url);
-    await expect.poll(() => admin.last?.text).toBe("The broadcast is over. Chats reached: 8 of 8.");
-    for (const chat of [...people, ...groups]) expect(await chat.texts(1)).toEqual(["news"]);
-  });
-
-  test("`oxherd jobs` runs what a worker only enqueues, sends to both platforms, and is relieved", async () => {
-    const { tg, bot } = await telegram();
-    const fleet = project({ ...tg.settings(), jobsInWorkers: false, databaseUrl: await postgres.freshDatabase() });
-    const { group, connect } = qqGroups(1);
+    const { group, connect } = qqGroups(1, onTestFinished);
     await connect((await fleet.start()).url);
     const alice = bot.chatWith("alice");
     group.say("alice", "/grind 4");
@@ -392,19 +404,26 @@ describe("in real processes", { timeout: 120_000 }, () => {
     expect(await textsUntil(alice, /in try/)).toEqual(ground(pid));
   });
 
-  test("in a cluster it also acts through QQ accounts, and shares the fleet's claims", async () => {
+  test("in a cluster it also acts through QQ accounts, and shares the fleet's claims", async ({
+    expect,
+    onTestFinished,
+  }) => {
     const nats = await startNats();
     onTestFinished(nats.destroy);
-    const fleet = project({ jobsInWorkers: false, natsUrl: nats.url, databaseUrl: await postgres.freshDatabase() });
+    const fleet = project(onTestFinished, {
+      jobsInWorkers: false,
+      natsUrl: nats.url,
+      databaseUrl: await postgres.freshDatabase(),
+    });
     const [worker, jobs] = await Promise.all([fleet.start("worker"), fleet.start("jobs")]);
-    const { group, connect } = qqGroups(1);
+    const { group, connect } = qqGroups(1, onTestFinished);
     await connect(worker.url);
     group.say("alice", "/inquire");
     expect(await group.texts(1)).toEqual([`alice, false, ${jobs.pid}`]);
   });
 
-  test("without Postgres, `oxherd jobs` says what it needs", async () => {
-    const jobs = project({}).run("jobs");
+  test("without Postgres, `oxherd jobs` says what it needs", async ({ expect, onTestFinished }) => {
+    const jobs = project(onTestFinished, {}).run("jobs");
     expect(await jobs.exited).toBe(1);
     expect(jobs.output()).toContain("OXHERD_DATABASE_URL");
   });

@@ -31,6 +31,15 @@ async function start(settings) {
   return at;
 }
 
+/** On a slow machine the reminder comes together with the menu before it. A stray reply fails the step after it. */
+function oneByOne(more) {
+  const unread = [];
+  return async () => {
+    if (unread.length === 0) unread.push(...(await more()));
+    return unread.shift();
+  };
+}
+
 /** One person's way through the example. `a` and `b` are their chats with two bots, and each call gives the next screen. */
 async function walk([a, b], restart) {
   expect(await a.say("/start")).toMatchObject({
@@ -66,7 +75,7 @@ async function walk([a, b], restart) {
   await restart();
   expect((await b.say("/ping")).text).toBe("pong");
   expect((await b.say("soon")).text).toMatch(/^⚠ Give a number and a unit/);
-  expect((await b.say("2s")).text).toMatch(/6 tasks\n▪️ Tea \/open_7\n.*Page 1 of 2$/s);
+  expect((await b.say("1s")).text).toMatch(/6 tasks\n▪️ Tea \/open_7\n.*Page 1 of 2$/s);
   expect((await b.next()).text).toBe("⏰ Reminder: Milk");
 
   const milk = await b.press("Next »");
@@ -96,10 +105,11 @@ test("the example is walked through against the strict fake", { timeout: 120_000
   const { restart } = await start(tg.settings(tg.bots("a_bot", "b_bot")));
   const chats = tg.fleet.map((bot) => bot.chatWith("alice"));
   const sides = chats.map((chat) => {
+    const nextReply = oneByOne(() => chat.replies(1));
     const next = async (edited = false) => {
-      const replies = await chat.replies(1);
-      expect(replies).toMatchObject([{ edited }]);
-      return { text: replies[0].text, buttons: replies[0].buttons?.flat() };
+      const reply = await nextReply();
+      expect(reply).toMatchObject({ edited });
+      return { text: reply.text, buttons: reply.buttons?.flat() };
     };
     return { next, say: (text) => chat.say(text) && next(), press: (label) => chat.press(label) && next(true) };
   });
@@ -154,10 +164,9 @@ test("the example is walked through as numbered text on QQ", { timeout: 120_000 
   const sides = accounts.map((account) => {
     const chat = account.chatWith("alice");
     let choices;
+    const nextText = oneByOne(() => chat.texts(1));
     const next = async () => {
-      const [reply, ...more] = await chat.texts(1);
-      expect(more).toEqual([]);
-      const [text, listed] = reply.split("\n\n");
+      const [text, listed] = (await nextText()).split("\n\n");
       if (!listed) return { text };
       choices = new Map([...listed.matchAll(/^(#?\d+)\. (.*)$/gm)].map(([, number, label]) => [label, number]));
       // Numbered text has Close everywhere, as it would otherwise keep listening.
