@@ -24,7 +24,7 @@ const COLUMNS = [
   ["Server", "server"],
   ["Backlog", "updates", 0],
   ["Updates/s", "perSec", 0],
-  ["× grammY", "ratio", 2],
+  ["× best grammY", "ratio", 2],
   ["Server µs", "serverMicros", 0],
   ["Postgres µs", "postgresMicros", 0],
   ["Fake API µs", "fakeMicros", 0],
@@ -112,7 +112,8 @@ function summarise(runs) {
       wrong: alike.reduce((sum, run) => sum + run.wrong, 0),
     };
   });
-  const baseline = rows.find(({ server }) => server === "grammy")?.perSec;
+  const peers = rows.filter(({ server }) => server !== "oxherd").map(({ perSec }) => perSec);
+  const baseline = peers.length > 0 ? Math.max(...peers) : undefined;
   return rows.map((row) => ({ ...row, ratio: row.perSec / baseline }));
 }
 
