@@ -1,4 +1,5 @@
 import { type AccountId, type Action, ActionError, platformOf } from "#chat";
+import { forOutbox } from "#jobs";
 import { type Delivery, mayGoUnheard, type Outgoing, type Sending } from "#outbound";
 import { type Priority, QueueError, type Ticket, type Unit } from "#queues";
 import type { StateKey } from "#storage";
@@ -41,17 +42,9 @@ export type WorkServices = Pick<Services, "storage" | "outbound" | "queues" | "o
 
 export const usesOutbox = (account: AccountId): boolean => platformOf(account) === "tg";
 
-export function post(
-  outbox: Outbox,
-  unit: Unit,
-  account: AccountId,
-  { chat, segments, panel, from }: Outgoing,
-): Ticket {
-  const action: Action<"send"> = { type: "send", chat, segments, ...(panel && { panel }) };
-  return outbox.put(unit, account, action, {
-    movable: "preferred" in from || !("named" in from || from.candidates),
-    fleeting: true,
-  });
+export function post(outbox: Outbox, unit: Unit, account: AccountId, message: Outgoing): Ticket {
+  const { action, movable } = forOutbox(message);
+  return outbox.put(unit, account, action, { movable, fleeting: true });
 }
 
 /** A send whose delivery is looked into only if somebody asks, as that costs queries. */

@@ -3,5 +3,6 @@ export { BROADCAST } from "./broadcast.ts";
 export { startCourier } from "./courier.ts";
 export { fitted, Job, type Origin } from "./job.ts";
 export { Jobs } from "./jobs.ts";
+export { forOutbox } from "./post.ts";
 export { type JobSettings, jobSettings } from "./settings.ts";
 export type { JobDefinition } from "./supervise.ts";

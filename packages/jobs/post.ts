@@ -38,6 +38,14 @@ export interface PostPorts {
   readonly outbound: { senderFor(message: Outgoing): AccountId };
 }
 
+/** A message as an outbox takes it. Another bot may send it if it does not say which must. */
+export function forOutbox({ chat, segments, panel, from }: Outgoing): { action: Action<"send">; movable: boolean } {
+  return {
+    action: panel ? { type: "send", chat, segments, panel } : { type: "send", chat, segments },
+    movable: "preferred" in from || !("named" in from || from.candidates),
+  };
+}
+
 /** How long the queues keep an outcome. */
 const OUTCOME_MS = 600_000;
 const LAST_LOOK_MS = 5000;
@@ -57,15 +65,14 @@ export class Post {
 
   /** Throws an `ActionError` for what is known at once. */
   add(unit: Unit, message: Outgoing, kind: Kind): Posted {
-    const { chat, segments, panel, from } = message;
+    const { chat } = message;
     const at = this.#clock.wall();
     const priority = kind === "bulk" ? "low" : "normal";
     checkMessage(message);
     if (platformOf(chat) === "tg") {
-      const action: Action<"send"> = { type: "send", chat, segments, ...(panel && { panel }) };
-      const options = { priority, movable: "preferred" in from || ("candidates" in from && !from.candidates) } as const;
+      const { action, movable } = forOutbox(message);
       const bot = this.#ports.outbound.senderFor(message);
-      return { at, bot, ticket: this.#ports.outbox.put(unit, bot, action, options) };
+      return { at, bot, ticket: this.#ports.outbox.put(unit, bot, action, { priority, movable }) };
     }
     const key = randomUUID();
     const letter: Letter = { message, kind, postedAt: at };
