@@ -6,17 +6,18 @@ import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { listPlugins, resolveSettings } from "#config";
 import { stockPlugins } from "#plugins";
-import { createSkills, z } from "#sdk";
+import { createSkills, SkillError, z } from "#sdk";
 import { storedResults } from "#skills";
 import { openStorage } from "#storage";
 import { systemClock } from "#time";
-import { startWorker } from "#worker";
+import { startJobs, startStageService, startUnified, startWorker } from "#worker";
 import { FakeQQ, until } from "./support/fleet.js";
 import { testInstruments } from "./support/instruments.ts";
 import { startNats } from "./support/nats.ts";
 import { startPostgres } from "./support/postgres.ts";
 import { oxherd } from "./support/process.ts";
 import { scratchFolder } from "./support/scratch.ts";
+import { FakeTelegram } from "./support/telegram.js";
 import { startRuntime, urlOf } from "./support/unified.ts";
 
 const version = "1.0.0";
@@ -69,15 +70,86 @@ test("the engine works on its own", async () => {
   expect([Math.floor(first), again]).toEqual([1, first]);
   expect(elsewhere).not.toBe(first);
   await expect(skills.run(sum, 1, { dedline: 5 })).rejects.toThrow("dedline");
+  await expect(skills.run(sum, "one")).rejects.toBeInstanceOf(SkillError);
   expect(await skills.metrics()).toContain('oxherd_skill_runs_total{outcome="done"} 3');
 });
 
-test("a graph that cannot run stops the start", async () => {
+async function telegram() {
+  const tg = await FakeTelegram.start();
+  onTestFinished(() => tg.close());
+  return { bot: tg.bots("a_bot")[0], settings: tg.settings() };
+}
+
+test.each([
+  ["one process", startUnified],
+  ["a jobs process", startJobs],
+  ["a Telegram stage", startStageService],
+])("a graph that cannot run stops the start of %s", async (_, start) => {
   const needing = (name, other) => ({
     name,
     setup: (plugin) => plugin.skill({ name, version, needs: { it: plugin.useSkill(other, "1") }, run() {} }),
   });
-  await expect(run([needing("hen", "egg"), needing("egg", "hen")])).rejects.toThrow("hen → egg → hen");
+  const given = { port: 0, databaseUrl, dataDir: scratchFolder(onTestFinished), ...(await telegram()).settings };
+  const project = { settings: resolveSettings(given, {}), plugins: [needing("hen", "egg"), needing("egg", "hen")] };
+  await expect(start(project, testInstruments(systemClock))).rejects.toThrow("hen → egg → hen");
+});
+
+test("a reload reaches those who use a skill, and one that breaks a graph is taken back", async () => {
+  const source = (version) => ({
+    name: "source",
+    setup: (plugin) => plugin.skill({ name: "source", version, run: () => version }),
+  });
+  function setup(plugin) {
+    const skill = plugin.useSkill("source", "^1");
+    plugin.command("which", async (ctx) => ctx.reply(await ctx.run(skill, undefined)));
+  }
+  const { url, exchange } = await run([source("1.0.0"), { name: "user", setup }]);
+  const { say } = await groupAt(url);
+  const reload = (from, to) => exchange({ unload: [source(from)], load: [source(to)] });
+
+  expect((await say("/which")).text).toBe("1.0.0");
+  await reload("1.0.0", "1.1.0");
+  await expect(reload("1.1.0", "2.0.0")).rejects.toThrow('the plugin "user" needs ^1');
+  expect((await say("/which")).text).toBe("1.1.0");
+});
+
+test("a Telegram command, a menu's button and a jobs process all run skills, with one slot in each lane", async () => {
+  const { bot, settings } = await telegram();
+  function setup(plugin) {
+    const inner = plugin.skill({ name: "inner", version, lane: "storage", run: ({ input }) => `from ${input}` });
+    const outer = plugin.skill({ name: "outer", version, lane: "command", run: (ctx) => ctx.run(inner, ctx.input) });
+    const answer = (place) => async (ctx) => ctx.reply(await ctx.run(outer, place));
+    const job = plugin.job("later", {}, answer("a job"));
+    function choose(step) {
+      step.say("Which?");
+      step.button("This", answer("a menu"));
+    }
+    plugin.command("now", answer("a command"));
+    plugin.command("later", (ctx) => ctx.enqueue(job));
+    plugin.application(plugin.menu({ name: "choice", steps: { choose } }), { title: "Choice", command: "choose" });
+  }
+  const plugins = [{ name: "everywhere", setup }];
+  const given = {
+    ...settings,
+    databaseUrl: await postgres.freshDatabase(),
+    dataDir: scratchFolder(onTestFinished),
+    laneCommand: 1,
+    laneStorage: 1,
+  };
+  onTestFinished((await startRuntime(plugins, { ...given, jobsInWorkers: false })).stop);
+  const jobs = await startJobs({ settings: resolveSettings(given, {}), plugins }, testInstruments(systemClock));
+  onTestFinished(jobs.stop);
+  const chat = bot.chatWith("alice");
+  const shown = (text) => expect.poll(() => chat.visible.map((message) => message.text).join()).toContain(text);
+
+  chat.say("/now");
+  await shown("from a command");
+  chat.say("/later");
+  await shown("from a job");
+  chat.say("/choose");
+  await shown("Which?");
+  chat.press("This");
+  await shown("from a menu");
 });
 
 describe("idempotent results", () => {
