@@ -82,13 +82,19 @@ async function byHand(input) {
 export const ANSWER = 12;
 
 /** Each makes a function that runs the graph once. */
-export const CONTENDERS = {
+const GUARDED = {
   oxherd: () => oxherd((node) => (ctx) => work(node, ctx.input, ctx.needs)),
   // A signal is made only for a skill that reads it, whereas cockatiel always makes one.
   "oxherd, reading signals": () => oxherd((node) => (ctx) => ctx.signal.aborted || work(node, ctx.input, ctx.needs)),
   "p-graph + cockatiel": () => guarded(TimeoutStrategy.Aggressive),
   "p-graph + cockatiel, cooperative": () => guarded(TimeoutStrategy.Cooperative),
+};
+
+/** With no timeout, breaker or limit. They are shown for scale, and enter no ratio. */
+export const BARE = {
   "p-graph": () => pGraph((_, call) => call()),
   "async.auto": auto,
   "by hand": () => byHand,
 };
+
+export const CONTENDERS = { ...GUARDED, ...BARE };

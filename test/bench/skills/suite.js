@@ -30,10 +30,11 @@ function positive(text) {
 }
 
 /** Each in a new process. They take turns within each round, so that a machine that drifts slows them all alike. */
-async function compareThroughput(names, { runs, seconds }) {
+async function compareThroughput({ CONTENDERS, BARE }, { runs, seconds }) {
+  const names = Object.keys(CONTENDERS);
   const samples = [];
   for (let round = 1; round <= runs; round++) {
-    for (const name of names) {
+    for (const name of names.filter((name) => round === 1 || !(name in BARE))) {
       const child = new Child("skills/throughput.js", [JSON.stringify({ name, seconds })]);
       const figures = await child.line('"perCpuSecond"', START_MS + 2000 * seconds).finally(() => child.stop());
       console.error(`${round}/${runs}  ${name}: ${Math.round(figures.perCpuSecond)} runs a CPU second`);
@@ -69,8 +70,8 @@ function ratiosOf(throughput, policies) {
 
 async function run({ json, ...options }) {
   installPeers();
-  const [{ CONTENDERS }, { comparePolicies }] = await Promise.all([import("./contenders.js"), import("./policies.js")]);
-  const throughput = await compareThroughput(Object.keys(CONTENDERS), options);
+  const [contenders, { comparePolicies }] = await Promise.all([import("./contenders.js"), import("./policies.js")]);
+  const throughput = await compareThroughput(contenders, options);
   console.error(`The policies, for ${options.mixSeconds} s`);
   const policies = await comparePolicies(options);
   const ratios = ratiosOf(throughput, policies);
@@ -82,8 +83,8 @@ async function run({ json, ...options }) {
 
 export const skills = new Command("skills")
   .description("what a graph of skills costs beside other engines, and what each scheduling policy gives")
-  .option("--runs <count>", "runs of each engine", positive, 3)
-  .option("--seconds <count>", "length of each", positive, 2)
+  .option("--runs <count>", "runs of each engine that enters a ratio", positive, 3)
+  .option("--seconds <count>", "length of each", positive, 1)
   .option("--mix-seconds <count>", "how long the mix arrives", positive, 30)
   .option("--load <share>", "of the slots' time that the mix asks for", positive, 0.9)
   .option("--seed <number>", "chooses the mix", positive, 1)

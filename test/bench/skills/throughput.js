@@ -1,13 +1,13 @@
 // Runs one contender in a closed loop, and prints its figures as a line of JSON.
 import { setMaxListeners } from "node:events";
 import { setImmediate as turn } from "node:timers/promises";
-import { ANSWER, CONTENDERS } from "./contenders.js";
 
 const IN_FLIGHT = 64;
 const SLICE_MS = 100;
 
-// cockatiel listens on one shared signal, of which Node would warn.
+// cockatiel listens on one signal, made as it loads, of which Node would warn.
 setMaxListeners(0);
+const { ANSWER, CONTENDERS } = await import("./contenders.js");
 
 const { name, seconds } = JSON.parse(process.argv[2]);
 const run = CONTENDERS[name]();
@@ -30,7 +30,8 @@ async function runFor(ms) {
   }
 }
 
-await runFor(seconds * 500);
+// By CPU time, or on a busy machine the compiler would still be at work during the measurement.
+for (const cold = process.cpuUsage(); process.cpuUsage(cold).user < seconds * 500_000; ) await runFor(SLICE_MS);
 runs = 0;
 const [cpuBefore, startedAt] = [process.cpuUsage(), performance.now()];
 await runFor(seconds * 1000);
