@@ -4,8 +4,9 @@ import { help } from "./help.ts";
 import { language } from "./language.ts";
 import { ping } from "./ping.ts";
 import { roll } from "./roll.ts";
+import { rollCall } from "./roll-call.ts";
 
 export const stockPlugins = {
-  all: [help, ping, roll, language, admin, ask],
+  all: [help, ping, roll, language, admin, ask, rollCall],
   defaults: ["help", "ping", "roll", "language", "admin"],
 };

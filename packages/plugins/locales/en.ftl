@@ -53,3 +53,6 @@ admin-list =
 admin-broadcast-confirm = This goes to every group of the fleet. Answer “yes” to send it.
 admin-broadcast-cancelled = Nothing was sent.
 admin-broadcast-started = The broadcast is queued. Groups: { $count }.
+
+roll-call-description = Have every account here count off
+roll-call-here = { $number } of { $count }, here.

@@ -53,3 +53,6 @@ admin-list =
 admin-broadcast-confirm = Это уйдёт во все группы. Ответьте «да», чтобы отправить.
 admin-broadcast-cancelled = Ничего не отправлено.
 admin-broadcast-started = Рассылка поставлена в очередь. Групп: { $count }.
+
+roll-call-description = Перекличка всех аккаунтов в чате
+roll-call-here = { $number } из { $count }, на месте.

@@ -53,3 +53,6 @@ admin-list =
 admin-broadcast-confirm = 这条消息将发往所有群。回复“是”即可发送。
 admin-broadcast-cancelled = 未发送任何内容。
 admin-broadcast-started = 已加入群发队列，共 { $count } 个群。
+
+roll-call-description = 让这里的每个账号报数
+roll-call-here = { $number } 号到，应到 { $count } 个。
