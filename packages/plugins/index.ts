@@ -5,8 +5,9 @@ import { language } from "./language.ts";
 import { ping } from "./ping.ts";
 import { roll } from "./roll.ts";
 import { rollCall } from "./roll-call.ts";
+import { welcome } from "./welcome.ts";
 
 export const stockPlugins = {
-  all: [help, ping, roll, language, admin, ask, rollCall],
+  all: [help, ping, roll, language, admin, ask, rollCall, welcome],
   defaults: ["help", "ping", "roll", "language", "admin"],
 };

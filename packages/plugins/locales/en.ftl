@@ -56,3 +56,10 @@ admin-broadcast-started = The broadcast is queued. Groups: { $count }.
 
 roll-call-description = Have every account here count off
 roll-call-here = { $number } of { $count }, here.
+
+welcome-default = Welcome!
+welcome-show = Show how newcomers are greeted
+welcome-set = Set this group's greeting
+welcome-reset = Go back to the usual greeting
+welcome-was-set = Newcomers will be greeted with that.
+welcome-was-reset = Newcomers will get the usual greeting.

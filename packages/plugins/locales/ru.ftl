@@ -56,3 +56,10 @@ admin-broadcast-started = Рассылка поставлена в очеред�
 
 roll-call-description = Перекличка всех аккаунтов в чате
 roll-call-here = { $number } из { $count }, на месте.
+
+welcome-default = Добро пожаловать!
+welcome-show = Показать приветствие для новичков
+welcome-set = Задать приветствие этой группы
+welcome-reset = Вернуть обычное приветствие
+welcome-was-set = Приветствие сохранено.
+welcome-was-reset = Новички получат обычное приветствие.

@@ -56,3 +56,10 @@ admin-broadcast-started = 已加入群发队列，共 { $count } 个群。
 
 roll-call-description = 让这里的每个账号报数
 roll-call-here = { $number } 号到，应到 { $count } 个。
+
+welcome-default = 欢迎加入！
+welcome-show = 查看入群欢迎语
+welcome-set = 设置本群的欢迎语
+welcome-reset = 恢复默认欢迎语
+welcome-was-set = 欢迎语已设置。
+welcome-was-reset = 已恢复默认欢迎语。
