@@ -1,5 +1,6 @@
 import { admin } from "./admin.ts";
 import { ask } from "./ask.ts";
+import { bulls } from "./bulls.ts";
 import { help } from "./help.ts";
 import { language } from "./language.ts";
 import { ping } from "./ping.ts";
@@ -8,6 +9,6 @@ import { rollCall } from "./roll-call.ts";
 import { welcome } from "./welcome.ts";
 
 export const stockPlugins = {
-  all: [help, ping, roll, language, admin, ask, rollCall, welcome],
+  all: [help, ping, roll, language, admin, ask, rollCall, welcome, bulls],
   defaults: ["help", "ping", "roll", "language", "admin"],
 };

@@ -63,3 +63,17 @@ welcome-set = Set this group's greeting
 welcome-reset = Go back to the usual greeting
 welcome-was-set = Newcomers will be greeted with that.
 welcome-was-reset = Newcomers will get the usual greeting.
+
+bulls-start = Start a game of bulls and cows
+bulls-stop = Stop the game
+bulls-top = Show who has won most here
+bulls-rules = I have a number of four different digits. Send a guess, such as 0123. A bull is a digit in its place, and a cow is one in another place. Minutes to find it: { $minutes }.
+bulls-busy = A game is already on here.
+bulls-none = No game is on here.
+bulls-different = The four digits are all different.
+bulls-score = { $guess }: bulls { $bulls }, cows { $cows }
+bulls-won = { $name } wins: it was { $secret }. Guesses: { $guesses }.
+bulls-time-up = Time is up. It was { $secret }.
+bulls-stopped = The game is over. It was { $secret }.
+bulls-not-yours = Only whoever started the game, or an admin, can stop it.
+bulls-no-winners = Nobody has won here yet.

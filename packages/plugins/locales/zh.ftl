@@ -63,3 +63,17 @@ welcome-set = 设置本群的欢迎语
 welcome-reset = 恢复默认欢迎语
 welcome-was-set = 欢迎语已设置。
 welcome-was-reset = 已恢复默认欢迎语。
+
+bulls-start = 开始一局猜数字
+bulls-stop = 结束这局猜数字
+bulls-top = 查看这里的获胜排行
+bulls-rules = 我想好了四个互不相同的数字，直接发送你的猜测，例如 0123。A 表示数字和位置都对，B 表示数字对但位置不对。限时 { $minutes } 分钟。
+bulls-busy = 这里已经有一局游戏在进行。
+bulls-none = 这里没有正在进行的游戏。
+bulls-different = 四个数字互不相同。
+bulls-score = { $guess }：{ $bulls }A{ $cows }B
+bulls-won = { $name } 猜中了！答案是 { $secret }，大家共猜了 { $guesses } 次。
+bulls-time-up = 时间到，答案是 { $secret }。
+bulls-stopped = 游戏结束，答案是 { $secret }。
+bulls-not-yours = 只有发起者或管理员才能结束游戏。
+bulls-no-winners = 这里还没有人获胜。
