@@ -5,6 +5,8 @@ export default defineConfig({
   test: {
     include: ["{apps,packages,test}/**/*.test.ts"],
     setupFiles: ["test/support/seed.ts"],
+    // The slow files mostly wait for servers and timers, so two cores can carry more than the default of one.
+    maxWorkers: 3,
     testTimeout: 30_000,
     hookTimeout: 120_000,
     expect: { requireAssertions: true, poll: { timeout: 10_000, interval: 10 } },

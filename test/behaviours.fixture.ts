@@ -114,8 +114,10 @@ export function fleetBehaviours(urls, { over, except } = {}) {
     });
 
     test("knows a quote of the fleet's message as being addressed", async () => {
-      const { ask } = await fleet(["napcat", "napcat"]);
+      const { qq, ask } = await fleet(["napcat", "napcat"]);
       const earlier = await ask("/echo hi");
+      // Nobody can quote a message in the instant in which its sender learns its id.
+      await qq.flushed();
       expect((await ask([quote(earlier), "hello"])).text).toBe("you called?");
     });
 
