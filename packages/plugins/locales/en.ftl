@@ -77,3 +77,16 @@ bulls-time-up = Time is up. It was { $secret }.
 bulls-stopped = The game is over. It was { $secret }.
 bulls-not-yours = Only whoever started the game, or an admin, can stop it.
 bulls-no-winners = Nobody has won here yet.
+
+repeater-status = Show how much the repeater has learned here
+repeater-ban = Ban a line, or else the repeater's last one
+repeater-unban = Allow a banned line again
+repeater-forget = Forget all that was learned here
+repeater-census = Pairings: { $known }. Ready to use: { $strong }. Banned lines: { $banned }.
+repeater-which = Add the line to the command.
+repeater-banned = I will not say that here.
+repeater-bans-full = Too many lines are banned. Allow some first.
+repeater-unbanned = That line is allowed again.
+repeater-not-banned = That line is not banned.
+repeater-confirm = This cannot be undone. To go ahead, add --yes to the command.
+repeater-forgotten = I have forgotten all that I learned here. The bans stay.

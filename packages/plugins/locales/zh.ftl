@@ -77,3 +77,16 @@ bulls-time-up = 时间到，答案是 { $secret }。
 bulls-stopped = 游戏结束，答案是 { $secret }。
 bulls-not-yours = 只有发起者或管理员才能结束游戏。
 bulls-no-winners = 这里还没有人获胜。
+
+repeater-status = 查看复读机在本群学到了多少
+repeater-ban = 禁止一句话，默认为复读机的上一句
+repeater-unban = 解除对一句话的禁止
+repeater-forget = 清空在本群学到的内容
+repeater-census = 已记录 { $known } 组对话，其中 { $strong } 组可用于回复；已禁止 { $banned } 句。
+repeater-which = 请在命令后加上要禁止的话。
+repeater-banned = 我不会在本群说这句话了。
+repeater-bans-full = 禁止的句子太多，请先解禁一些。
+repeater-unbanned = 这句话已解禁。
+repeater-not-banned = 这句话没有被禁止。
+repeater-confirm = 此操作无法撤销。如需继续，请在命令后加上 --yes。
+repeater-forgotten = 已清空在本群学到的内容，禁止列表仍然保留。
