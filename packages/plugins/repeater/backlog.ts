@@ -31,23 +31,28 @@ export class Backlog {
     for (const [key, sightings] of this.#waiting) if (sightings.chat === chat) this.#waiting.delete(key);
   }
 
-  /** Writes what is waiting now. After a failure, the rest waits for the next time. */
-  async flush(): Promise<void> {
+  /** Writes the oldest pairings. True if that went well and there may be more. */
+  async writeBatch(): Promise<boolean> {
     if (this.#shed > 0)
       this.#log.warn({ sightings: this.#shed }, "The repeater's backlog was full, so it learned less");
     this.#shed = 0;
-    for (let left = this.#waiting.size; left > 0 && this.#waiting.size > 0; left -= BATCH) {
-      const batch = this.#take();
-      try {
-        await this.#write(batch);
-      } catch (err) {
-        // Any other failure may have come after the write, and a second one would count the batch twice.
-        const kept = Object(err).code === "storage_busy";
-        if (kept) for (const sightings of batch) this.add(sightings, sightings.seen, sightings.count);
-        this.#log.warn({ err, pairings: batch.length, kept }, "The repeater could not write a batch");
-        return;
-      }
+    const batch = this.#take();
+    if (batch.length === 0) return false;
+    try {
+      await this.#write(batch);
+      return batch.length === BATCH;
+    } catch (err) {
+      // Any other failure may have come after the write, and a second one would count the batch twice.
+      const kept = Object(err).code === "storage_busy";
+      if (kept) for (const sightings of batch) this.add(sightings, sightings.seen, sightings.count);
+      this.#log.warn({ err, pairings: batch.length, kept }, "The repeater could not write a batch");
+      return false;
     }
+  }
+
+  /** Writes everything, up to the first failure. */
+  async flush(): Promise<void> {
+    while (await this.writeBatch());
   }
 
   #take(): Sightings[] {

@@ -7,7 +7,7 @@ const CUES_IN_ALL = 200_000;
 const REPLIES_PER_CUE = 3;
 const GROUPS = 20_000;
 const REFRESH_SEC = 600;
-const RETRY_SEC = 10;
+const PATIENCE_SEC = 3;
 
 /** What a group's admins have decided. `forgotten` counts the times that they had it forget everything. */
 export const groupRules = z
@@ -30,6 +30,7 @@ export class Repertoire {
     sizeCalculation: ({ replies, rules }) => replies.size + rules.banned.length + CUES_IN_ALL / GROUPS,
   });
   readonly #fetchAt = new LRUCache<ChatId, number>({ max: GROUPS });
+  #busyUntil = 0;
 
   constructor(pairings: Pairings, rules: State<Rules>) {
     this.#pairings = pairings;
@@ -39,14 +40,16 @@ export class Repertoire {
   /** What is at hand. If that is nothing or is old, a prefetch starts, which nobody waits for. */
   of(chat: ChatId, ctx: MessageContext): Known | undefined {
     const { time } = ctx.event;
-    if (time >= (this.#fetchAt.get(chat) ?? 0)) {
-      // Under overload a prefetch is skipped without a word, so it is asked for again.
-      this.#fetchAt.set(chat, time + RETRY_SEC);
+    // One at a time: after a start, all groups at once would overload the storage lane.
+    if (time >= this.#busyUntil && time >= (this.#fetchAt.get(chat) ?? 0)) {
+      // Under overload a prefetch is skipped without a word, so it is not waited for long.
+      this.#busyUntil = time + PATIENCE_SEC;
       ctx.prefetch(async (task) => {
         const known = { rules: await task.get(this.#rules, { chat }), replies: new Map() };
         for (const pairing of (await this.#pairings.strong(chat, CUES_PER_GROUP)).reverse()) remember(known, pairing);
         this.#known.set(chat, known);
         this.#fetchAt.set(chat, time + REFRESH_SEC);
+        this.#busyUntil = 0;
       });
     }
     return this.#known.get(chat);
