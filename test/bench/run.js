@@ -2,9 +2,10 @@
 import { program } from "commander";
 import { messages } from "./messages/suite.js";
 import { relay } from "./relay/suite.js";
+import { repeater } from "./repeater/suite.js";
 import { skills } from "./skills/suite.js";
 import { telegram } from "./telegram/suite.js";
 
 program.name("npm run bench --").addCommand(messages, { isDefault: true }).addCommand(telegram);
-program.addCommand(skills).addCommand(relay);
+program.addCommand(skills).addCommand(relay).addCommand(repeater);
 await program.parseAsync().catch((error) => program.error(error.message));

@@ -9,6 +9,7 @@ import { runService } from "../../dist/apps/cli/service.js";
 
 const { values } = parseArgs({
   options: {
+    config: { type: "string", default: fileURLToPath(new URL("oxherd.config.js", import.meta.url)) },
     port: { type: "string", default: "8080" },
     data: { type: "string", default: ".data/bench" },
     token: { type: "string", default: "" },
@@ -19,8 +20,8 @@ const { values } = parseArgs({
   },
 });
 
+const { config } = values;
 // As variables, since a cluster's processes each load the config file for themselves.
-const config = fileURLToPath(new URL("oxherd.config.js", import.meta.url));
 Object.assign(process.env, {
   OXHERD_PORT: values.port,
   OXHERD_DATA_DIR: resolve(values.data),

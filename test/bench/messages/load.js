@@ -9,7 +9,7 @@ import { FIRST_ACCOUNT, Traffic } from "./traffic.js";
 const QUIET_MS = 500;
 const DRAIN_MS = 30_000;
 
-const { url, token, pid, accounts, seconds, warmup, window, rate, ...shape } = JSON.parse(process.argv[2]);
+const { url, token, pid, accounts, seconds, warmup, window, rate, chatty, ...shape } = JSON.parse(process.argv[2]);
 
 const qq = new FakeQQ({ url, token });
 qq.accounts(...Array.from({ length: accounts }, (_, index) => ({ id: FIRST_ACCOUNT + index })));
@@ -19,6 +19,9 @@ const traffic = new Traffic(qq, shape);
 const due = new Map();
 const keyOf = (group, text) => `${group} ${text}`;
 let doubled = 0;
+/** What a `chatty` server says unasked. Every reply to a request has its ticket. */
+let remarks = 0;
+const TICKET = /\d{10}$/;
 let lastReplyAt = 0;
 let latencies = [];
 let stopAt = 0;
@@ -36,7 +39,8 @@ function onSend(params) {
   if (due.delete(key)) {
     latencies.push(lastReplyAt - askedAt);
     if (!rate && lastReplyAt < stopAt) ask();
-  } else doubled++;
+  } else if (chatty && !TICKET.test(key)) remarks++;
+  else doubled++;
   return { status: "ok", retcode: 0, data: { message_id: traffic.nextId() }, message: "", wording: "" };
 }
 
@@ -90,5 +94,5 @@ await drain();
 await drive(warmup);
 const figures = await drive(seconds);
 // Faults in the warm-up count too.
-console.log(JSON.stringify({ ...figures, unanswered: due.size, doubled }));
+console.log(JSON.stringify({ ...figures, unanswered: due.size, doubled, remarks, allMessages: traffic.messages }));
 qq.close();

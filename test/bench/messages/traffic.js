@@ -1,12 +1,12 @@
 import { scatter } from "../../support/fleet/numbers.js";
 
 export const FIRST_ACCOUNT = 1_800_000_000;
-const FIRST_GROUP = 700_000_000;
+export const FIRST_GROUP = 700_000_000;
 const FIRST_PERSON = 900_000_000;
 const PEOPLE = 5000;
 const CHATTER_PER_REQUEST = 9;
 
-const WORDS = [
+export const WORDS = [
   ..."早上好 周末 开黑 来不来 笑死 真的 我也是 下班 好耶 什么 更新 了 啊 离谱 睡觉 这把 稳了".split(" "),
   ..."ok nice brb thanks wait".split(" "),
 ];
