@@ -126,6 +126,18 @@ test("a count goes on when its group becomes a supergroup", async () => {
   expect(await supergroup.texts()).toEqual(["2 super"]);
 });
 
+test("a block holds when its group becomes a supergroup, and can be lifted there", async () => {
+  const group = await groupOfBoth({ type: "group" });
+  group.say("owner", `/block ${tg.id("mallory")}`);
+  expect(await group.texts()).toEqual(["Done."]);
+  const supergroup = group.migrate();
+  supergroup.say("mallory", "/ping");
+  supergroup.say("owner", `/unblock ${tg.id("mallory")}`);
+  expect(await supergroup.texts()).toEqual(["Done."]);
+  supergroup.say("mallory", "/ping");
+  expect(await supergroup.texts()).toEqual(["pong"]);
+});
+
 test("a handler sends pictures, calls methods and learns of a failed delivery", async () => {
   const frank = a.chatWith("frank");
   frank.say(`/picture 1000 ${a.account}`);

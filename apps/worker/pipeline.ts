@@ -66,7 +66,11 @@ export function wirePipeline(
 
   // Telegram's updates and sends wait in the database instead, and take the same way through dispatch and the lanes.
   const queues = new Queues(storage.sql, settings, instruments);
-  const telegram = new Telegram(settings, { accounts, queues, sql: storage.sql }, instruments);
+  const telegram: Telegram = new Telegram(
+    settings,
+    { accounts, queues, sql: storage.sql, moveRules: (from, to) => host.rules.move(from, to) },
+    instruments,
+  );
   const outbox: Outbox = {
     put: (...row) => telegram.outbox.request(...row),
     resultOf: (ticket, signal) => telegram.outbox.outcomeOf(ticket, signal),

@@ -133,6 +133,26 @@ describe("the stored rules", () => {
     await expect(accessWith([rule])).rejects.toThrow(message);
   });
 
+  test("move with their chat, and leave alone what the new one has", async () => {
+    const toggle = { type: "plugin", plugin: "a", on: false, chat: GROUP };
+    const kept = [
+      { ...toggle, on: true, chat: OTHER },
+      { type: "block", user: ALICE },
+    ];
+    const role = { type: "role", role: "dj", user: ALICE, chat: GROUP };
+    const { rules } = await accessWith([toggle, role, ...kept]);
+    await rules.move(GROUP, OTHER);
+    expect(new Set(rules.book.rules)).toEqual(new Set([...kept, { ...role, chat: OTHER }]));
+  });
+
+  test("of chats leave room for those of the fleet", async () => {
+    const { db, rules } = await accessWith();
+    for (let i = 0; i < 19_000; i++) await db.update({ scope: i }, () => ({ type: "block", chat: `qq:group:10${i}` }));
+    await expect(rules.add({ type: "block", chat: GROUP })).rejects.toMatchObject({ code: "rules_full" });
+    await rules.add({ type: "block", user: ALICE });
+    expect(rules.book.blocks(ALICE, GROUP)).toBe(true);
+  });
+
   test("are limited for each chat", async () => {
     const { db, rules } = await accessWith();
     for (let i = 0; i < 499; i++)

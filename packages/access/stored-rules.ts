@@ -1,3 +1,4 @@
+import type { ChatId } from "#chat";
 import type { StateStore } from "#storage";
 import { type Instruments, throttle } from "#telemetry";
 import { type Cancel, every } from "#time";
@@ -9,6 +10,10 @@ const POLL_MS = 400;
 const MAX_RULES = 20_000;
 /** So that the admins of one group cannot use up the fleet's. */
 const MAX_RULES_OF_CHAT = 500;
+/** Anybody can be the admin of many groups, and must not leave the owners without room for a block. */
+const KEPT_FOR_FLEET = 1000;
+
+const rowOf = (rule: AccessRule) => ({ ...ROWS, scope: keyOf(rule) });
 
 type Store = Pick<StateStore, "update" | "latest" | "digest">;
 
@@ -62,9 +67,20 @@ export class StoredRules {
     return this.#write(checkRule(given), undefined);
   }
 
+  /** For a chat whose id has changed. What the new id has already stays, and doing it again is harmless. */
+  async move(from: ChatId, to: ChatId): Promise<void> {
+    await this.refresh();
+    for (const rule of this.book.rules.filter(({ chat }) => chat === from)) {
+      const moved = { ...rule, chat: to };
+      await this.#store.update(rowOf(moved), (stored) => stored ?? moved);
+      await this.#store.update(rowOf(rule), () => undefined);
+    }
+    await this.refresh();
+  }
+
   async #write(rule: AccessRule, value: AccessRule | undefined): Promise<boolean> {
     let existed = false;
-    await this.#store.update({ ...ROWS, scope: keyOf(rule) }, (stored) => {
+    await this.#store.update(rowOf(rule), (stored) => {
       existed = stored !== undefined;
       return value;
     });
@@ -88,8 +104,8 @@ export class StoredRules {
     const { rules } = this.book;
     const ofChat = rules.filter(({ chat }) => chat === rule.chat);
     if (ofChat.some((other) => keyOf(other) === key)) return;
-    if (rules.length >= MAX_RULES) {
-      throw new AccessError("rules_full", `The fleet already has ${MAX_RULES} access rules. Remove some.`);
+    if (rules.length >= MAX_RULES - (rule.chat ? KEPT_FOR_FLEET : 0)) {
+      throw new AccessError("rules_full", `The fleet already has ${rules.length} access rules. Remove some.`);
     }
     if (rule.chat && ofChat.length >= MAX_RULES_OF_CHAT) {
       throw new AccessError("rules_full", `${rule.chat} already has ${MAX_RULES_OF_CHAT} access rules. Remove some.`);

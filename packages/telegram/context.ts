@@ -1,5 +1,5 @@
 import type { Accounts } from "#accounts";
-import type { AccountId } from "#chat";
+import type { AccountId, ChatId } from "#chat";
 import type { Queues } from "#queues";
 import type { Sql } from "#storage";
 import type { TracedInstruments } from "#telemetry";
@@ -13,6 +13,8 @@ export interface TelegramPorts {
   readonly accounts: Accounts;
   readonly queues: Queues;
   readonly sql: Sql;
+  /** Gives a group's access rules to the supergroup that it has become. */
+  moveRules?(from: ChatId, to: ChatId): Promise<void>;
 }
 
 /** What the bots of one process share. */

@@ -50,5 +50,7 @@ export async function moveState({ from, to }: Move, account: AccountId, signal: 
   await queues.commit(unit);
   await endsWithin(clock, DRAIN_MS, queues.resultOf(ticket, signal));
   signal.throwIfAborted();
+  // First, as a rule names its chat in its value too, and the query would move only its key.
+  await context.moveRules?.(from, to);
   await sql.query({ text: MOVE_STATE, values: [` ${from} `, ` ${to} `] });
 }
