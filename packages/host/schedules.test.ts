@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { z } from "zod";
 import { hosting, storeInMemory } from "./host.fixture.ts";
 import { timesFields, withTimetable } from "./timetable.ts";
@@ -59,4 +59,18 @@ test("a write whose answer was lost still runs the task once, and a long outage 
   failures = Infinity;
   await at.clock.advance(400_000);
   expect([ran.length, at.metrics.count("dropped_total", "schedule_missed")]).toEqual([1, 1]);
+});
+
+test("a clock that is set back while a time is being written does not run it twice", async () => {
+  const [{ state }, ran] = [storeInMemory(), []];
+  let behindMs = 0;
+  const update = (...call) => {
+    behindMs = 1000;
+    return state.update(...call);
+  };
+  const { clock } = await worker({ state: { update } }, ran);
+  const wall = clock.wall.bind(clock);
+  vi.spyOn(clock, "wall").mockImplementation(() => wall() - behindMs);
+  await clock.advance(300_000 - (wall() % 300_000) + 10_000);
+  expect(ran).toHaveLength(1);
 });

@@ -56,9 +56,10 @@ export class Schedules {
     };
   }
 
-  #awaitNext(task: Scheduled): void {
+  /** After `last` too, or a clock that was just set back would bring that time round again. */
+  #awaitNext(task: Scheduled, last = 0): void {
     const now = this.#instruments.clock.wall();
-    const due = task.next(now);
+    const due = task.next(Math.max(now, last));
     this.#sleep(task, due, due - now);
   }
 
@@ -87,7 +88,7 @@ export class Schedules {
         );
       return;
     }
-    this.#awaitNext(task);
+    this.#awaitNext(task, due);
   }
 
   /** A write that seemed to fail may have held, so the row says who made it. */
