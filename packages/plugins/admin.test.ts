@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { GROUP, hosting, storeInMemory } from "../host/host.fixture.ts";
 import { admin } from "./admin.ts";
+import { fleetWith } from "./fleet.fixture.ts";
 import { help } from "./help.ts";
 
 const [OWNER, ADMIN, MEMBER] = ["qq:7", "qq:8", "qq:50"];
@@ -88,4 +89,16 @@ test.each([
 ])("%s", async (_, ...dialogue) => {
   const { ask } = await fleet();
   for (const [user, text, reply, chat] of dialogue) expect([text, await ask(user, text, chat)]).toEqual([text, reply]);
+});
+
+test("only its owner's yes starts a broadcast, which reaches each group once", { timeout: 120_000 }, async () => {
+  const { fleet, group } = await fleetWith([admin], { accounts: 2, settings: { owners: [OWNER] } });
+  const other = fleet.group();
+  await group.say(OWNER, "/broadcast Back at noon");
+  expect(await group.say("ann", "yes")).toEqual([]);
+  expect(await other.say(OWNER, "yes")).toEqual([]);
+  expect(await group.say(OWNER, "YES")).toContain("The broadcast is queued. Groups: 2.");
+  await fleet.advance("1m");
+  expect(await other.texts(1)).toEqual(["Back at noon"]);
+  expect(group.replies.filter(({ text }) => text === "Back at noon")).toHaveLength(1);
 });
