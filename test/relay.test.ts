@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vites
 import { definePlugin, z } from "#sdk";
 import { fleetOf, native, relayBehaviours, upstreamFor } from "./relay.fixture.ts";
 import { FakeApp } from "./support/app.ts";
-import { until } from "./support/fleet.js";
+import { FakeQQ, until } from "./support/fleet.js";
 import { oxherd } from "./support/process.ts";
 import { scratchFolder } from "./support/scratch.ts";
 import { startRuntime } from "./support/unified.ts";
@@ -127,6 +127,31 @@ describe("one process", () => {
         [...people].flatMap(() => ["!play", "follow-up"]),
       );
     }
+  });
+
+  it("gives a group to its OneBot 11 account, and keeps a OneBot 12 account from the app", async () => {
+    const qq = new FakeQQ();
+    onTestFinished(() => qq.close());
+    const [v12, v11] = qq.accounts(...["v12", "napcat"].map((dialect) => ({ dialect, url: runtime.url })));
+    const group = qq.group([v12, v11]);
+    const unrelayed = () => runtime.metrics.count("dropped_total", "relay_onebot12");
+    await v12.connect();
+    await v12.called("get_group_list");
+    await qq.flushed();
+    group.say("alice", "/echo both");
+    expect(await group.replies(1)).toMatchObject([{ by: v12, text: "native too" }]);
+    expect(unrelayed()).toBe(1);
+    expect((await (await admin("ingress-dispatch")).json()).alerts).toContain("requested_work_dropped");
+
+    await v11.connect();
+    await Promise.all([v11.called("get_group_member_info"), app.connected(v11)]);
+    await qq.flushed();
+    group.say("alice", "/echo heard");
+    expect(await group.replies(1)).toMatchObject([{ by: v11, text: "heard" }]);
+    group.say("alice", "/all here");
+    expect(await group.replies(1)).toMatchObject([{ by: v11, text: "here" }]);
+    await expect.poll(unrelayed).toBe(2);
+    expect(app.sockets.has(v12.id)).toBe(false);
   });
 
   it("shows an app that is down, delays nothing for it, and gives it what it missed", async () => {

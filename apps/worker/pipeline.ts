@@ -9,7 +9,7 @@ import { Lanes, Overload } from "#lanes";
 import { OneBotServer } from "#onebot";
 import { Outbound, Routes, SendQueues } from "#outbound";
 import { Queues, type Running } from "#queues";
-import { Relay } from "#relay";
+import { isRelayable, Relay, upstreamsIn } from "#relay";
 import type { Storage } from "#storage";
 import { Telegram } from "#telegram";
 import { Decisions, type Instruments } from "#telemetry";
@@ -34,7 +34,7 @@ export function wirePipeline(
   const { clock, log, metrics } = instruments;
   const accounts = new Accounts(clock, settings.fleetAccounts);
   const replica = new AccountsReplica(accounts, coordination, clock);
-  const responders = new Responders(accounts, metrics);
+  const responders = new Responders(accounts, metrics, upstreamsIn(settings).length > 0 ? isRelayable : undefined);
   const overload = new Overload(settings, instruments);
 
   // A client's frame becomes one account's copy of an event.

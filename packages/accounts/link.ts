@@ -5,6 +5,8 @@ export type Pacing = { readonly as: "message" | "gesture"; readonly chat: ChatId
 
 /** An adapter's way to one account. */
 export interface Link {
+  /** Which standard's names its raw actions have, if it leads to a OneBot client. */
+  readonly onebotVersion?: 11 | 12;
   /** Always settles, and rejects only with an `ActionError`. */
   perform<T extends ActionType>(action: Action<T>): Promise<ActionResult<T>>;
   /** Raw actions are the platform's own, so only its adapter knows which of them people see. */

@@ -30,7 +30,7 @@ const BREAKER_OPEN = 2;
 const MOST_NAMED = 5;
 /** Besides a handler that is shed, the losses that leave somebody without an answer. */
 const UNANSWERED =
-  /^(send_(queue_full|expired)|standby_|relay_(buffer_full|expired|unreachable)|claims?_|skill_(runs_full|too_late))/;
+  /^(send_(queue_full|expired)|standby_|relay_(buffer_full|expired|unreachable|onebot12)|claims?_|skill_(runs_full|too_late))/;
 
 export const keyOf = ({ code, subject = "" }: Alert): string => `${code} ${subject}`;
 

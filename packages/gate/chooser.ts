@@ -56,7 +56,7 @@ export class Chooser<Plan extends Policy> {
   }
 
   hear(copy: ChatEvent, receivedAt: number): void {
-    this.#responders.heard(copy.account);
+    this.#responders.heard(copy);
     const sighting = this.#sightings.record(copy, receivedAt);
     if (typeof sighting === "string") this.#dropped(`${sighting}_copy`).add();
     else if (sighting.heardBy.length === 1) this.#open(sighting, copy);

@@ -97,6 +97,7 @@ export class Client implements ConnectionListener {
   #link(): void {
     const isV12 = this.dialect === "v12";
     const link: Link = {
+      onebotVersion: isV12 ? 12 : 11,
       perform: (action) => perform(isV12 ? V12_PERFORMERS : PERFORMERS, action, this, this.#context.downloads),
       pacingOf,
       recheck: (chat) => this.#recheck(chat),

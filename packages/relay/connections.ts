@@ -126,8 +126,10 @@ export class Connections {
   }
 
   #dialIfOnline(account: AccountId): void {
+    // An app may pick any account that it has to send with, and a OneBot 12 client would not know its actions.
+    const serves = this.#accounts.isOnline(account) && this.#accounts.linkOf(account)?.onebotVersion !== 12;
     for (const connection of this.#here.get(account)?.values() ?? []) {
-      if (this.#accounts.isOnline(account)) connection.open();
+      if (serves) connection.open();
       else void connection.hangUp();
     }
   }

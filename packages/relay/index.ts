@@ -1,2 +1,2 @@
-export { type Interest, Relay } from "./relay.ts";
+export { type Interest, isRelayable, Relay } from "./relay.ts";
 export { relayProblems, relaySecrets, relaySettings, upstreamsIn } from "./settings.ts";

@@ -1,5 +1,5 @@
 import type { Accounts } from "#accounts";
-import type { ChatEvent } from "#chat";
+import { type ChatEvent, platformOf } from "#chat";
 import type { Coordination } from "#coordination";
 import { rendezvous } from "#gate";
 import { type Instruments, type Metrics, throttle } from "#telemetry";
@@ -32,6 +32,9 @@ export interface Interest {
   readonly want: Want;
 }
 
+/** Only OneBot 11 has this field, and an app could read no other kind of event. */
+export const isRelayable = ({ raw }: ChatEvent): boolean => raw.post_type !== undefined;
+
 /** Passes events to apps that were written for a OneBot client, and their actions back to the account. */
 export class Relay {
   readonly #apps: readonly App[];
@@ -57,8 +60,7 @@ export class Relay {
 
   select(event: ChatEvent): Interest[] {
     const interests: Interest[] = [];
-    // Only OneBot 11 has this field, and an app could read no other kind of event.
-    if (event.raw.post_type === undefined) return interests;
+    if (platformOf(event.account) !== "qq") return interests;
     for (const app of this.#apps) {
       const want = app.filter.want(event);
       if (want) interests.push({ app, want });
@@ -66,9 +68,14 @@ export class Relay {
     return interests;
   }
 
-  /** Sends a copy that has been claimed to its chat's replica. False if the app does not have its account. */
-  pass({ account, chat, raw }: ChatEvent, { app: { upstream, filter } }: Interest): boolean {
+  /** Sends a copy that has been claimed to its chat's replica. False if it is not passed. */
+  pass(event: ChatEvent, { app: { upstream, filter } }: Interest): boolean {
+    const { account, chat, raw } = event;
     if (!filter.admits(account)) return false;
+    if (!isRelayable(event)) {
+      this.#context.metrics.dropped("relay_onebot12").add();
+      return false;
+    }
     const url = upstream.urls.length === 1 ? upstream.urls[0] : rendezvous(chat, upstream.urls);
     const replica = this.#indexOf.get(url as string) as number;
     const { clock, settings } = this.#context;
