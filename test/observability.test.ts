@@ -296,7 +296,8 @@ describe("the admin API", () => {
       "history",
       "trace",
     ];
-    const paths = ["/metrics", "/api/explain", "/api/queues", ...views.map((view) => `/api/${view}`)];
+    const others = "explain queues shards accounts place commands access sandbox sandbox/media/1/0".split(" ");
+    const paths = ["/metrics", ...[...views, ...others].map((view) => `/api/${view}`)];
     expect(new Set(await Promise.all(paths.map((path) => statusOf(path))))).toEqual(new Set([401]));
     expect([await statusOf("/healthz"), await statusOf("/readyz")]).toEqual([200, 200]);
   });
