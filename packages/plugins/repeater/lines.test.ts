@@ -19,4 +19,7 @@ test.each([
   ["？", "?"],
 ])("%j and %j are one cue", (one, other) => expect(read(one).cue).toBe(read(other).cue));
 
-test("lines without words are told apart", () => expect(read("😂").cue).not.toBe(read("😭").cue));
+test.each([
+  ["😂", "😭"],
+  ["我了解", "我解"],
+])("%j and %j are two cues", (one, other) => expect(read(one).cue).not.toBe(read(other).cue));

@@ -17,9 +17,11 @@ const UNFIT = new RegExp(
 );
 
 /** Words that change a line's tone and not its meaning. */
-const FILLERS = new Set("啊 呀 吧 呢 哦 噢 啦 嘛 哇 了 a an the ну же".split(" "));
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
-const WORD = /[\p{L}\p{N}\p{M}]+/gu;
+const PARTICLES = "啊呀吧呢哦噢啦嘛哇了";
+const FILLERS = new Set([...PARTICLES, "a", "an", "the", "ну", "же"]);
+const PARTICLE = new RegExp(`[${PARTICLES}]`);
+const RUN = /[\p{L}\p{N}\p{M}]+/gu;
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u;
 const segmenter = new Intl.Segmenter("zh", { granularity: "word" });
 
 const folded = (text: string) => text.normalize("NFKC").toLowerCase().trim();
@@ -41,11 +43,13 @@ export function lineOf(message: Pick<Message, "text" | "segments">, commands: Re
 }
 
 function cueOf(plain: string): string {
-  const words: string[] = [];
-  // The segmenter is costly, and only scripts without spaces need it.
-  if (!UNSPACED.test(plain)) words.push(...(plain.match(WORD) ?? []));
-  else for (const { segment, isWordLike } of segmenter.segment(plain)) if (isWordLike) words.push(segment);
-  return words.filter((word) => !FILLERS.has(word)).join(" ") || plain;
+  const words = (plain.match(RUN) ?? []).flatMap(wordsOf);
+  return words.filter((word) => !FILLERS.has(word)).join("") || plain;
+}
+
+/** The segmenter tells the particle 了 from the start of 了解. It is costly, so a run without one stays whole. */
+function wordsOf(run: string): string[] {
+  return PARTICLE.test(run) ? Array.from(segmenter.segment(run), ({ segment }) => segment) : [run];
 }
 
 /** Fits a text that starts with one of these names. As for a command, anything may follow a Chinese one. */

@@ -72,7 +72,7 @@ test("it learns no command, mention or line of the fleet's, and writes its backl
   await group.say("bob", "Good night!");
   await group.say("eve", "Sleep well");
   await fleet.close();
-  expect(atUnload).toEqual([{ cue: "good night", reply: "Sleep well", count: 1 }]);
+  expect(atUnload).toEqual([{ cue: "goodnight", reply: "Sleep well", count: 1 }]);
 });
 
 test("an admin bans a line, lifts the ban, and has it forget", async () => {
@@ -123,21 +123,21 @@ test("it fetches what is stored, and prunes weak pairings sooner than strong one
   const { fleet, group, rows, db } = await chatting({ now: new Date("2030-01-01T05:59:50Z") });
   const other = fleet.group({ admins: ["ann"] });
   for (const [cue, count, days] of [
-    ["weak new", 2, 6],
-    ["weak old", 2, 8],
-    ["strong new", 3, 89],
-    ["strong old", 3, 91],
+    ["weaknew", 2, 6],
+    ["weakold", 2, 8],
+    ["strongnew", 3, 89],
+    ["strongold", 3, 91],
   ]) {
     const seen = fleet.now().getTime() / 1000 - days * 86_400;
     for (const { id } of [group, other])
       await db.execute(sql`insert into repeater_pairings values (${id}, ${cue}, 'yes', ${count}, ${seen})`);
   }
   await fleet.advance("11s");
-  expect((await rows()).map(({ cue }) => cue)).toEqual(["strong new", "strong new", "weak new", "weak new"]);
+  expect((await rows()).map(({ cue }) => cue)).toEqual(["strongnew", "strongnew", "weaknew", "weaknew"]);
 
   await other.say("ann", "/plugin on repeater");
-  expect(await other.say("bob", "weak new")).toEqual([]);
-  expect(await other.say("bob", "strong new")).toEqual(["yes"]);
+  expect(await other.say("bob", "weaknew")).toEqual([]);
+  expect(await other.say("bob", "strongnew")).toEqual(["yes"]);
 });
 
 test("a failed read of the history costs only that message, and a slow one only its answer", async () => {
