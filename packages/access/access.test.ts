@@ -35,6 +35,7 @@ test.each([
   [false, [{ on: true, account: BOT }], true],
   [true, [{ on: false }], false],
   [true, [{ on: false }, { on: true, chat: GROUP }], true],
+  [true, [{ on: true, chat: GROUP }, { on: true, account: BOT }, { on: false }], false],
   [
     true,
     [

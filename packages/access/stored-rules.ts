@@ -60,6 +60,13 @@ export class StoredRules {
     await this.refresh();
     this.#demandRoom(rule);
     await this.#write(rule, rule);
+    if (rule.type !== "plugin" || rule.on || rule.chat || rule.account) return;
+    // Off everywhere must stop it, whatever a group's admin had turned on before.
+    const outdated = this.book.rules.filter(
+      (other) => other.type === "plugin" && other.plugin === rule.plugin && other.on,
+    );
+    for (const other of outdated) await this.#store.update(rowOf(other), () => undefined);
+    await this.refresh();
   }
 
   /** False when there was no such rule. A plugin's rule is removed whether it says on or off. */

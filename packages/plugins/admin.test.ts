@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { GROUP, hosting, storeInMemory } from "../host/host.fixture.ts";
+import { definePlugin } from "#sdk";
 import { admin } from "./admin.ts";
 import { fleetWith } from "./fleet.fixture.ts";
 import { help } from "./help.ts";
@@ -8,33 +8,36 @@ const [OWNER, ADMIN, MEMBER] = ["qq:7", "qq:8", "qq:50"];
 const BEYOND = "Only the bot's owners can do that beyond this group.";
 const DENIED = "You are not allowed to do that.";
 
-async function fleet() {
-  const replies = [];
-  const roleOf = (user) => ([ADMIN, "qq:9"].includes(user) ? "admin" : "member");
-  const perform = async ({ type, user, segments }) =>
-    type === "member" ? { role: roleOf(user) } : { id: `${replies.push(segments[0].text)}` };
-  const setup = (plugin) => {
+const sample = definePlugin({
+  name: "test",
+  setup(plugin) {
     plugin.command("ping", (ctx) => ctx.reply("pong"));
     plugin.command("play", { permission: "dj" }, (ctx) => ctx.reply("playing"));
+  },
+});
+
+/** `ask` gives the reply to a text, in which GROUP and BOT stand for those ids. */
+async function dialogues() {
+  const { fleet, group } = await fleetWith([sample, admin, help], { settings: { owners: [OWNER] } });
+  for (const user of [ADMIN, "qq:9"]) await group.setRole(user, "admin");
+  return async (user, text, where) => {
+    const said = text.replace("GROUP", group.id).replace("BOT", fleet.accounts[0].slice("qq:".length));
+    return (await (where === "in private" ? fleet.privateChat(user).say(said) : group.say(user, said))).pop();
   };
-  const at = await hosting(setup, { store: storeInMemory(), owners: [OWNER], perform });
-  for (const plugin of [admin, help]) await at.host.load(plugin);
-  const ask = (user, text, chat = GROUP) => at.say(text, user, { chat, role: roleOf(user) }).then(() => replies.pop());
-  return { ...at, ask };
 }
 
 test.each([
   [
     "a group's admin turns plugins on and off there, and nowhere else",
     [MEMBER, "/plugin off test", DENIED],
-    [ADMIN, "/plugin off test", DENIED, "qq:private:8"],
+    [ADMIN, "/plugin off test", DENIED, "in private"],
     [ADMIN, "/plugin off test --everywhere", BEYOND],
     [ADMIN, "/plugin off test --chat qq:group:2", BEYOND],
-    [ADMIN, "/plugin off test --account 1", BEYOND],
+    [ADMIN, "/plugin off test --account BOT", BEYOND],
     [ADMIN, "/plugin off nothing", "There is no such plugin."],
     [ADMIN, "/插件关闭 TEST", "test: off"],
     [MEMBER, "/ping", undefined],
-    [MEMBER, "/ping", "pong", "qq:private:50"],
+    [MEMBER, "/ping", "pong", "in private"],
     [ADMIN, "/plugin", expect.stringMatching(/^test: off\nadmin: on\nhelp: on\n/)],
     [ADMIN, "/plugin reset test", "test: on"],
   ],
@@ -43,7 +46,7 @@ test.each([
     [OWNER, "/plugin off test --everywhere", "Done."],
     [ADMIN, "/plugin on test", "An owner has turned test off everywhere."],
     [OWNER, "/plugin on test", "test: on"],
-    [OWNER, "/plugin off test --account 1", "Done."],
+    [OWNER, "/plugin off test --account BOT", "Done."],
     [ADMIN, "/plugin reset test", "test: off"],
   ],
   [
@@ -51,7 +54,7 @@ test.each([
     [OWNER, "/plugin off admin", "admin is always on."],
     ...[7, 8, 9].map((id) => [ADMIN, `/block ${id}`, "You cannot block that person."]),
     [ADMIN, "/block", "Mention someone, or give their number."],
-    [OWNER, `/block --chat ${GROUP}`, "Done."],
+    [OWNER, "/block --chat GROUP", "Done."],
     [ADMIN, "/unblock", undefined],
     [OWNER, "/unblock", "Done."],
     [MEMBER, "/ping", "pong"],
@@ -60,7 +63,7 @@ test.each([
     "an admin's blocks are their group's",
     [ADMIN, "/block 50", "Done."],
     [MEMBER, "/ping", undefined],
-    [MEMBER, "/ping", "pong", "qq:private:50"],
+    [MEMBER, "/ping", "pong", "in private"],
     [OWNER, "/block 51 --everywhere", "Done."],
     [ADMIN, "/blocks", "In all: 1\nqq:50"],
     [ADMIN, "/blocks --everywhere", BEYOND],
@@ -75,7 +78,7 @@ test.each([
     [ADMIN, "/help plugin", expect.stringMatching(/^\/plugin — .*\n\/plugin on <name> /)],
     [OWNER, "/role grant dj 50", "Done."],
     [MEMBER, "/help play", "/play"],
-    [MEMBER, "/play", DENIED, "qq:private:50"],
+    [MEMBER, "/play", DENIED, "in private"],
     [OWNER, "/role", "In all: 1\ndj: qq:50"],
     [OWNER, "/role revoke dj 50", "Done."],
     [MEMBER, "/play", DENIED],
@@ -87,8 +90,9 @@ test.each([
     [OWNER, "no", "Nothing was sent."],
   ],
 ])("%s", async (_, ...dialogue) => {
-  const { ask } = await fleet();
-  for (const [user, text, reply, chat] of dialogue) expect([text, await ask(user, text, chat)]).toEqual([text, reply]);
+  const ask = await dialogues();
+  for (const [user, text, reply, where] of dialogue)
+    expect([text, await ask(user, text, where)]).toEqual([text, reply]);
 });
 
 test("only its owner's yes starts a broadcast, which reaches each group once", { timeout: 120_000 }, async () => {

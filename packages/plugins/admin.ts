@@ -75,8 +75,12 @@ function blocks(plugin: Plugin): void {
       if (!user && !ctx.options.chat) return ["admin-whom"];
       if (user && access.isOwner(user)) return ["admin-not-blockable"];
       if (user && !access.isOwner(ctx.user)) {
-        const role = user === ctx.user ? "admin" : (await ctx.act("member", { user }).catch(() => undefined))?.role;
-        if (role === "admin" || role === "owner") return ["admin-not-blockable"];
+        // A refusal means that they are no member. After any other failure they may be an admin.
+        const isPlain = await ctx.act("member", { user }).then(
+          ({ role }) => role === "member",
+          ({ code }) => code === "refused",
+        );
+        if (user === ctx.user || !isPlain) return ["admin-not-blockable"];
       }
       await access.add({ type: "block", user, chat });
       return ["admin-done"];
