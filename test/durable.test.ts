@@ -75,18 +75,19 @@ test.concurrent(
     const hub = run("hub", { TELEGRAM_TOKENS });
     const [x, y] = ["x", "y"].map((SHARD) => run("worker", { SHARD, TELEGRAM_TOKENS }));
     await Promise.all([hub, x, y].map(({ printed }) => printed(/Ready/)));
-    const pollers = async () => {
+    /** How many bots each worker polls, once the good ones are polling. */
+    const pollers = async (except = "") => {
       const owners = await postgres.query(
-        "select owner from oxherd.leases where name like 'input/%' and name <> 'input/tg:777' group by owner having count(*) = 2",
+        `select count(*)::int from oxherd.leases where name like 'input/%' and name <> '${except}' group by owner order by 1`,
         databaseUrl,
       );
-      return bots.every((bot) => bot.polling) && (owners.length === 1 ? "together" : "apart");
+      return bots.every((bot) => bot.polling) && owners.map(({ count }) => count);
     };
-    await expect.poll(pollers, SOON).toBe("apart");
+    await expect.poll(pollers, SOON).toEqual([1, 2]);
     for (const pin of bots.map(({ account }) => run(`accounts pin ${account} x`))) {
       expect(await outputOf(pin)).toMatch(/pinned to x/);
     }
-    await expect.poll(pollers, SOON).toBe("together");
+    await expect.poll(() => pollers("input/tg:777"), SOON).toEqual([2]);
     const listed = new RegExp(`(?=.*${bots[0].account} +online +x +x)(?=.*tg:777 +offline)`, "s");
     await expect.poll(() => outputOf(run("accounts list")), SOON).toMatch(listed);
     expect(bots.map(({ conflicts }) => conflicts)).toEqual([0, 0]);

@@ -67,7 +67,7 @@ test("refuses a second opening in one process, and stops when its lock is taken 
 });
 
 test("tells a transaction that waits for its own connection", async () => {
-  const { db, state } = await openForTest({ dataDir, pgAcquireTimeoutSec: 0.5 });
+  const { db, state } = await openForTest({ dataDir, pgAcquireTimeoutSec: 3 });
   await expect(db.transaction(() => state.read(key("inside")))).rejects.toMatchObject({ code: "storage_busy" });
   expect(await state.update(key("inside"), increment)).toBe(1);
 });
