@@ -14,10 +14,12 @@ export class Child {
   #exited;
   #abandon = () => this.#signal("SIGTERM");
 
-  constructor(script, args) {
+  /** `options` are those of `spawn`, such as `cwd` and `env`. */
+  constructor(script, args, options) {
     const path = fileURLToPath(new URL(script, import.meta.url));
     this.#script = script;
-    this.#process = spawn(process.execPath, [path, ...args], { detached: true, stdio: ["ignore", "pipe", "inherit"] });
+    const stdio = ["ignore", "pipe", "inherit"];
+    this.#process = spawn(process.execPath, [path, ...args], { detached: true, stdio, ...options });
     this.#exited = once(this.#process, "exit");
     this.pid = this.#process.pid;
     for (const ending of ENDINGS) process.on(ending, this.#abandon);
