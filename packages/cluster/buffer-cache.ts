@@ -90,7 +90,7 @@ export class BufferCache {
       wanted = await endsWithin(this.#clock, LOAD_WITHIN_MS, loading);
       if (!wanted) throw new Error(`A key was not loaded within ${LOAD_WITHIN_MS} ms.`);
       const ring = new Ring();
-      for (const item of [...(await loading), ...arrived.items()]) ring.add(item, this.#stream.limits.items);
+      for (const item of [...(await loading), ...arrived.items]) ring.add(item, this.#stream.limits.items);
       if (this.#keys.peek(key) === cached) this.bytes += ring.bytes - (cached.ring?.bytes ?? 0);
       cached.ring = ring;
       this.#trim();

@@ -45,8 +45,8 @@ export class BufferWriter {
     this.#schedule();
   }
 
-  unsaved(key: string): BufferItem[] {
-    return this.#unsaved.get(key)?.items() ?? [];
+  unsaved(key: string): readonly BufferItem[] {
+    return this.#unsaved.get(key)?.items ?? [];
   }
 
   /** Saves all that is waiting, if NATS is there. It never rejects. */
@@ -93,7 +93,7 @@ export class BufferWriter {
     for (const [key, ring] of this.#unsaved) {
       const items: BufferItem[] = [];
       writes.push({ key, items });
-      for (const item of ring.items()) {
+      for (const item of ring.items) {
         items.push(item);
         bytes += sizeOf(item);
         if (bytes >= ROUND_BYTES) return { writes, full: true };
@@ -112,7 +112,7 @@ export class BufferWriter {
     this.bytes += ring.bytes;
     // A busy key goes to the back, so that it cannot fill every round.
     this.#unsaved.delete(write.key);
-    if (ring.size > 0) this.#unsaved.set(write.key, ring);
+    if (ring.items.length > 0) this.#unsaved.set(write.key, ring);
   }
 
   #shed(downToBytes: number): void {
@@ -120,7 +120,7 @@ export class BufferWriter {
       if (this.bytes <= downToBytes) return;
       this.#unsaved.delete(key);
       this.bytes -= ring.bytes;
-      this.#overflowed.add(ring.size);
+      this.#overflowed.add(ring.items.length);
     }
   }
 }

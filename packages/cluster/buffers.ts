@@ -49,30 +49,29 @@ class NatsBuffer implements SharedBuffer {
     this.writer.add(key, { id, data, at: this.#ports.time.now() });
   }
 
-  read(key: string): BufferItem[] | Promise<BufferItem[]> {
+  read(key: string, last?: number): BufferItem[] | Promise<BufferItem[]> {
     const { connected } = this.#ports.peers;
     const { ring, fresh } = this.cache.get(key) ?? {};
-    if (ring && (fresh || !connected)) return this.#withUnsaved(key, ring);
-    return connected ? this.#load(key, ring) : Promise.reject(unavailable("buffers"));
+    if (ring && (fresh || !connected)) return this.#withUnsaved(key, ring, last);
+    return connected ? this.#load(key, ring, last) : Promise.reject(unavailable("buffers"));
   }
 
   bytes(): number {
     return this.cache.bytes + this.writer.bytes;
   }
 
-  async #load(key: string, stale: Ring | undefined): Promise<BufferItem[]> {
+  async #load(key: string, stale: Ring | undefined, last?: number): Promise<BufferItem[]> {
     try {
-      return this.#withUnsaved(key, await this.cache.load(key));
+      return this.#withUnsaved(key, await this.cache.load(key), last);
     } catch (cause) {
-      if (stale) return this.#withUnsaved(key, stale);
+      if (stale) return this.#withUnsaved(key, stale, last);
       throw unavailable("buffers", cause);
     }
   }
 
-  #withUnsaved(key: string, stored: Ring): BufferItem[] {
-    const items = stored.items();
-    for (const item of this.writer.unsaved(key)) if (!stored.has(item)) items.push(item);
-    return withinLimits(items, this.stream.limits, this.#ports.time.now());
+  #withUnsaved(key: string, stored: Ring, last?: number): BufferItem[] {
+    const unsaved = this.writer.unsaved(key).filter((item) => !stored.has(item));
+    return withinLimits([...stored.items, ...unsaved], this.stream.limits, this.#ports.time.now(), last);
   }
 }
 

@@ -25,9 +25,9 @@ export interface SharedBuffer {
   append(key: string, data: string, id?: string): void;
   /**
    * Oldest first, with all that this process has appended. It waits only for a key that is not in memory here, and can
-   * then reject with a `CoordinationError`. Reads share their item objects.
+   * then reject with a `CoordinationError`. With `last`, only that many.
    */
-  read(key: string): BufferItem[] | Promise<BufferItem[]>;
+  read(key: string, last?: number): BufferItem[] | Promise<BufferItem[]>;
   /** What is in this process's memory. */
   bytes(): number;
 }

@@ -33,8 +33,8 @@ class LocalBuffer implements SharedBuffer {
     while (this.#rings.size > this.limits.keys) this.#rings.pop();
   }
 
-  read(key: string): BufferItem[] {
-    return withinLimits(this.#rings.peek(key)?.ring.items() ?? [], this.limits, this.#clock.now());
+  read(key: string, last?: number): BufferItem[] {
+    return withinLimits(this.#rings.peek(key)?.ring.items ?? [], this.limits, this.#clock.now(), last);
   }
 
   bytes(): number {

@@ -7,40 +7,40 @@ export const sizeOf = ({ id, data }: BufferItem) => OVERHEAD_BYTES + id.length +
 
 /** One key's latest items, each id once. */
 export class Ring {
-  readonly #items = new Map<string, BufferItem>();
+  readonly #items: BufferItem[] = [];
+  readonly #ids = new Set<string>();
   bytes = 0;
 
+  /** Oldest first. */
+  get items(): readonly BufferItem[] {
+    return this.#items;
+  }
+
   add(item: BufferItem, capacity: number): void {
-    if (this.#items.has(item.id)) return;
-    this.#items.set(item.id, item);
+    if (this.has(item)) return;
+    this.#items.push(item);
+    this.#ids.add(item.id);
     this.bytes += sizeOf(item);
-    for (const oldest of this.#items.size > capacity ? this.#items.values() : []) {
-      this.delete(oldest);
-      if (this.#items.size <= capacity) break;
-    }
+    while (this.#items.length > capacity) this.delete(this.#items[0] as BufferItem);
   }
 
   delete({ id }: BufferItem): void {
-    const item = this.#items.get(id);
-    this.#items.delete(id);
-    if (item) this.bytes -= sizeOf(item);
+    if (!this.#ids.delete(id)) return;
+    const at = this.#items.findIndex((item) => item.id === id);
+    for (const item of this.#items.splice(at, 1)) this.bytes -= sizeOf(item);
   }
 
   has({ id }: BufferItem): boolean {
-    return this.#items.has(id);
-  }
-
-  get size(): number {
-    return this.#items.size;
-  }
-
-  /** Oldest first. */
-  items(): BufferItem[] {
-    return [...this.#items.values()];
+    return this.#ids.has(id);
   }
 }
 
 /** Those of a key's items that a reader is shown. */
-export function withinLimits(items: BufferItem[], limits: BufferLimits, now: number): BufferItem[] {
-  return items.slice(-limits.items).filter(({ at }) => now - at < limits.ageMs);
+export function withinLimits(
+  items: readonly BufferItem[],
+  limits: BufferLimits,
+  now: number,
+  last = limits.items,
+): BufferItem[] {
+  return items.slice(-Math.min(last, limits.items)).filter(({ at }) => now - at < limits.ageMs);
 }

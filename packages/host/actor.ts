@@ -13,10 +13,11 @@ import type { Translator } from "#i18n";
 import type { Job, Origin } from "#jobs";
 import type { Outgoing, Sending } from "#outbound";
 import type { Actor, Locked, SendOptions, Sent } from "./api.ts";
-import { NamedBuffer, type ReadonlyBuffer } from "./buffer.ts";
+import { NamedBuffer, type ReadonlyBuffer, recentOptions } from "./buffer.ts";
 import { checkReach, servesSandbox } from "./confinement.ts";
 import { broadcast, cancel, enqueue } from "./job-orders.ts";
 import type { Audience } from "./languages.ts";
+import { checked } from "./matcher.ts";
 import type { Owner } from "./services.ts";
 import { bounded } from "./sharing.ts";
 import type { State, StateOwner } from "./state.ts";
@@ -117,8 +118,9 @@ export class PluginActor implements Actor {
     buffer.add(this.#bufferKey(key), item);
   }
 
-  async recent<T>(buffer: ReadonlyBuffer<T>, key?: string): Promise<T[]> {
-    const items = buffer.shared.read(this.#bufferKey(key));
+  async recent<T>(buffer: ReadonlyBuffer<T>, options: object = {}): Promise<T[]> {
+    const { key, last } = checked(recentOptions, options, "recent()");
+    const items = buffer.shared.read(this.#bufferKey(key), last);
     return buffer.valuesOf(Array.isArray(items) ? items : await this.aside(items));
   }
 

@@ -116,8 +116,8 @@ export interface Actor extends JobOrders {
   lock<T>(name: string, ...rest: [work: Locked<T>] | [options: LockOptions, work: Locked<T>]): Promise<T>;
   /** Never waits. The key is the event's chat by default. */
   append<T>(buffer: NamedBuffer<T>, item: NoInfer<T>, key?: string): void;
-  /** Oldest first. The items are frozen, as readers share them. */
-  recent<T>(buffer: ReadonlyBuffer<T>, key?: string): Promise<T[]>;
+  /** Oldest first. Each item that is read costs its decoding, so ask for the `last` few if those will do. */
+  recent<T>(buffer: ReadonlyBuffer<T>, options?: { key?: string; last?: number }): Promise<T[]>;
 }
 
 export interface TaskContext extends Actor {

@@ -2,6 +2,8 @@ import { z } from "zod";
 import type { BufferItem, SharedBuffer } from "#coordination";
 import type { Tally } from "#telemetry";
 
+export const recentOptions = z.strictObject({ key: z.string().optional(), last: z.int().min(1).optional() });
+
 export interface BufferTallies {
   readonly appended: Tally;
   readonly unfit: Tally;
@@ -12,26 +14,18 @@ export class ReadonlyBuffer<out T> {
   /** @internal */
   readonly shared: SharedBuffer;
   readonly #decode: (json: unknown) => T | undefined;
-  /** Each item is decoded once, and every reader gets that one value. */
-  readonly #decoded = new WeakMap<BufferItem, T | undefined>();
 
   constructor(shared: SharedBuffer, decode: (json: unknown) => T | undefined) {
     this.shared = shared;
     this.#decode = decode;
   }
 
-  /** @internal */
+  /**
+   * Decoded anew for each reader. Kept values would triple a buffer's memory, and lengthen every collection.
+   * @internal
+   */
   valuesOf(items: readonly BufferItem[]): T[] {
-    const values: T[] = [];
-    for (const item of items) {
-      let value = this.#decoded.get(item);
-      if (value === undefined && !this.#decoded.has(item)) {
-        value = frozen(this.#decode(JSON.parse(item.data)));
-        this.#decoded.set(item, value);
-      }
-      if (value !== undefined) values.push(value);
-    }
-    return values;
+    return items.map(({ data }) => this.#decode(JSON.parse(data))).filter((value) => value !== undefined);
   }
 }
 
@@ -65,11 +59,4 @@ export class NamedBuffer<in out T> extends ReadonlyBuffer<T> {
     this.shared.append(key, json);
     this.#appended.add();
   }
-}
-
-function frozen<T>(value: T): T {
-  if (Array.isArray(value) || (value as object | undefined)?.constructor === Object) {
-    for (const member of Object.values(Object.freeze(value) as object)) frozen(member);
-  }
-  return value;
 }

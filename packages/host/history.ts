@@ -40,7 +40,7 @@ export class History {
     this.#readers++;
     this.#buffer ??= new ReadonlyBuffer(this.#open(LIMITS), (json) => {
       const stored = json as Stored;
-      return { ...stored, text: textOf(stored.segments) };
+      return Object.assign(stored, { text: textOf(stored.segments) });
     });
     return [this.#buffer, () => void this.#readers--];
   }

@@ -139,11 +139,12 @@ describe("a named buffer", () => {
     });
     for (const word of "abc") await say(`/note ${word}`);
     plugin.append(notes, { words: [] }, "elsewhere");
-    const read = await plugin.recent(notes, GROUP);
+    const read = await plugin.recent(notes, { key: GROUP });
     expect(read).toEqual([{ words: ["b"] }, { words: ["c"] }]);
-    expect(() => read[0].words.push("spoilt")).toThrow(TypeError);
+    read[1].words.push("spoilt");
+    expect(await plugin.recent(notes, { key: GROUP, last: 1 })).toEqual([{ words: ["c"] }]);
     const other = await loadAnother(host);
-    expect(await other.recent(other.buffer("notes", z.any()), GROUP)).toEqual([]);
+    expect(await other.recent(other.buffer("notes", z.any()), { key: GROUP })).toEqual([]);
   });
 
   test.each([[7], [undefined], [new Date()]])("refuses %s, which would not read back", async (item) => {
@@ -159,14 +160,14 @@ describe("a named buffer", () => {
     });
     await host.unload("test");
     const setup = async (plugin) =>
-      expect(await plugin.recent(plugin.buffer("mixed", z.number().nullable()), "k")).toEqual([1, 0, null]);
+      expect(await plugin.recent(plugin.buffer("mixed", z.number().nullable()), { key: "k" })).toEqual([1, 0, null]);
     await host.load({ name: "test", setup });
     expect(metrics.count("dropped_total", "buffer_item_unfit")).toBe(1);
   });
 });
 
 describe("a chat's history", () => {
-  const textsOf = async (plugin, history) => (await plugin.recent(history, GROUP)).map(({ text }) => text);
+  const textsOf = async (plugin, history) => (await plugin.recent(history, { key: GROUP })).map(({ text }) => text);
 
   test("has both sides once, under overload too, and only while a plugin wants it", async () => {
     const { plugin, host, say, overload, coordination } = await hosting((plugin) =>
@@ -182,7 +183,7 @@ describe("a chat's history", () => {
     await host.unload("test");
     await say("unwanted");
     expect(await textsOf(plugin, history)).toEqual(["same", "same", "/hi", "hello", "still"]);
-    expect((await plugin.recent(history, GROUP)).slice(2, 4)).toMatchObject([
+    expect((await plugin.recent(history, { key: GROUP })).slice(2, 4)).toMatchObject([
       { own: false, user: "qq:50", account: BOT },
       { own: true, user: BOT, segments: [{ type: "text" }, { type: "image" }] },
     ]);

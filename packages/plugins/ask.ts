@@ -61,7 +61,7 @@ export const ask = definePlugin({
       timeout: HISTORY_TIMEOUT_MS,
       async run({ input, chat }) {
         if (!messages || !chat) return [];
-        const past = await plugin.recent(messages, chat);
+        const past = await plugin.recent(messages, { key: chat });
         const asked = past.findLastIndex(({ id }) => id !== undefined && id === input.id);
         return past
           .slice(0, asked < 0 ? undefined : asked)

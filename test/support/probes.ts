@@ -114,7 +114,7 @@ const sharing = definePlugin({
         : undefined;
       return ctx.reply("ok");
     });
-    plugin.command("ticks", (ctx) => answer(ctx, ctx.recent(ticks, ctx.rest)));
+    plugin.command("ticks", (ctx) => answer(ctx, ctx.recent(ticks, { key: ctx.rest })));
     plugin.command("enter", (ctx) =>
       answer(
         ctx,
@@ -123,12 +123,12 @@ const sharing = definePlugin({
     );
     plugin.command("note", { args: { key: z.string(), note: z.string().optional() } }, (ctx) => {
       if (ctx.args.note) ctx.append(notes, ctx.args.note, ctx.args.key);
-      return answer(ctx, ctx.recent(notes, ctx.args.key));
+      return answer(ctx, ctx.recent(notes, { key: ctx.args.key }));
     });
     // It is asked from elsewhere, so that asking adds nothing to the history.
     plugin.command("history", (ctx) => {
       const lines = (messages) => messages.map(({ own, text }) => (own ? `bot: ${text}` : text));
-      return answer(ctx, ctx.recent(history, ctx.rest).then(lines));
+      return answer(ctx, ctx.recent(history, { key: ctx.rest }).then(lines));
     });
   },
 });

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { lineOf, startingWith } from "./lines.ts";
 
 const commands = startingWith(["roll", "签到", "c++"]);
-const read = (text) => lineOf({ text, segments: [{ type: "text", text }] }, commands);
+const read = (text) => lineOf(text, commands);
 
 test.each([
   ...["/help", "／help", "!ban", "#签到", "牛牛 /roll", "roll20", "ROLL 3", "签到今天", "c++ x"],

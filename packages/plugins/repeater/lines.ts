@@ -1,5 +1,3 @@
-import type { Message } from "#sdk";
-
 const MAX_LENGTH = 80;
 
 /** What the fleet must not be taught to say. */
@@ -19,7 +17,7 @@ const UNFIT = new RegExp(
 /** Words that change a line's tone and not its meaning. */
 const PARTICLES = "啊呀吧呢哦噢啦嘛哇了";
 const FILLERS = new Set([...PARTICLES, "a", "an", "the", "ну", "же"]);
-const PARTICLE = new RegExp(`[${PARTICLES}]`);
+const PARTICLE = new RegExp(`[${PARTICLES}]`, "g");
 const RUN = /[\p{L}\p{N}\p{M}]+/gu;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u;
 const segmenter = new Intl.Segmenter("zh", { granularity: "word" });
@@ -34,22 +32,26 @@ export interface Line {
 }
 
 /** `commands` are the words that call a handler, which in some fleets need no prefix. */
-export function lineOf(message: Pick<Message, "text" | "segments">, commands: RegExp): Line | undefined {
-  const text = message.text.trim();
-  if (!text || text.length > MAX_LENGTH || message.segments.some(({ type }) => type !== "text")) return undefined;
+export function lineOf(said: string, commands: RegExp): Line | undefined {
+  const text = said.trim();
+  if (!text || text.length > MAX_LENGTH) return undefined;
   const plain = folded(text);
   if (plain.length > MAX_LENGTH || UNFIT.test(plain) || commands.test(plain)) return undefined;
   return { text, cue: cueOf(plain) };
 }
 
 function cueOf(plain: string): string {
-  const words = (plain.match(RUN) ?? []).flatMap(wordsOf);
-  return words.filter((word) => !FILLERS.has(word)).join("") || plain;
+  return (plain.match(RUN) ?? []).map(withoutFillers).join("") || plain;
 }
 
-/** The segmenter tells the particle 了 from the start of 了解. It is costly, so a run without one stays whole. */
-function wordsOf(run: string): string[] {
-  return PARTICLE.test(run) ? Array.from(segmenter.segment(run), ({ segment }) => segment) : [run];
+function withoutFillers(run: string): string {
+  if (FILLERS.has(run)) return "";
+  // The segmenter tells the particle 了 from the start of 了解. It is costly, so it is asked about nothing else.
+  let words: Intl.Segments | undefined;
+  return run.replace(PARTICLE, (particle, at) => {
+    words ??= segmenter.segment(run);
+    return words.containing(at)?.segment === particle ? "" : particle;
+  });
 }
 
 /** Fits a text that starts with one of these names. As for a command, anything may follow a Chinese one. */

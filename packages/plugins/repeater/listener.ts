@@ -9,6 +9,7 @@ import type { Repertoire, Rules } from "./repertoire.ts";
 /** After a longer pause, a line is no answer to the one before. */
 const MAX_GAP_SEC = 120;
 const CHAIN_LENGTH = 3;
+const CHATS = 20_000;
 
 export interface Parts {
   readonly backlog: Backlog;
@@ -24,10 +25,10 @@ export class Listener {
   readonly #parts: Parts;
   readonly #cooldownSec: number;
   readonly #history: ReadonlyBuffer<PastMessage>;
-  /** The history gives every reader the same objects, so each message is split into words once. */
-  readonly #lines = new WeakMap<PastMessage, Line | undefined>();
+  /** Each chat's latest line, which the next one answers, so that it is split into words once. */
+  readonly #latest = new LRUCache<ChatId, Line>({ max: CHATS });
   /** Spares the fleet a claim for each message of a cooldown that began here. */
-  readonly #quietUntil = new LRUCache<ChatId, number>({ max: 20_000 });
+  readonly #quietUntil = new LRUCache<ChatId, number>({ max: CHATS });
   #commands: RegExp | undefined;
 
   constructor(plugin: Plugin, parts: Parts, cooldownSec: number) {
@@ -51,15 +52,19 @@ export class Listener {
   async #hear(ctx: MessageContext, chat: ChatId): Promise<void> {
     const { backlog, repertoire } = this.#parts;
     const known = repertoire.of(chat, ctx);
-    // A worker's first read of a chat can be slow, and by then later messages are there too.
-    const past = await ctx.recent(this.#history);
-    const at = past.findLastIndex(({ id, account }) => id === ctx.event.id && account === ctx.account);
+    const isThis = ({ id, account }: PastMessage) => id === ctx.event.id && account === ctx.account;
+    let past = await ctx.recent(this.#history, { last: 2 });
+    // Two are enough, unless this one repeats the last or later messages are there already.
+    if (past.findIndex(isThis) < past.length - 1 || past[0]?.text === ctx.text) past = await ctx.recent(this.#history);
+    const at = past.findLastIndex(isThis);
     const [before, message] = [past[at - 1], past[at]];
     const line = message && this.#lineOf(message);
     if (!line) return;
 
+    const latest = this.#latest.get(ctx.chat);
+    this.#latest.set(ctx.chat, line);
     if (before && before.user !== message.user && message.time - before.time <= MAX_GAP_SEC) {
-      const cue = this.#lineOf(before)?.cue;
+      const cue = (latest?.text === before.text && isSpoken(before) ? latest : this.#lineOf(before))?.cue;
       if (cue !== undefined && cue !== line.cue) backlog.add({ chat, cue, reply: line.text }, message.time);
     }
 
@@ -88,10 +93,11 @@ export class Listener {
   }
 
   #lineOf(message: PastMessage): Line | undefined {
-    if (message.own) return undefined;
+    if (!isSpoken(message)) return undefined;
     // Not in `setup`, when later plugins have yet to load.
     this.#commands ??= startingWith(this.#plugin.help().flatMap(({ names, usage }) => [...names, usage]));
-    if (!this.#lines.has(message)) this.#lines.set(message, lineOf(message, this.#commands));
-    return this.#lines.get(message);
+    return lineOf(message.text, this.#commands);
   }
 }
+
+const isSpoken = ({ own, segments }: PastMessage) => !own && segments.every(({ type }) => type === "text");

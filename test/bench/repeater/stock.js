@@ -15,7 +15,7 @@ const storage = await openStorage(project.settings, instruments);
 const db = await storage.pluginDatabase("repeater", shipped("repeater/migrations"));
 
 // Stored cues start with two of the traffic's words, so that new pairings land all over the index.
-const cueOf = (text) => lineOf({ text, segments: [] }, startingWith([])).cue;
+const cueOf = (text) => lineOf(text, startingWith([])).cue;
 const cues = JSON.stringify([...new Set(WORDS.flatMap((one) => WORDS.map((other) => cueOf(`${one} ${other}`))))]);
 
 // The first for each pair of words is strong, and is what the traffic's shortest lines are answered with.
