@@ -18,7 +18,9 @@ test("numbered text goes on listening when its chat changes worker", { timeout: 
       testInstruments(systemClock),
     );
   const [first, second] = await Promise.all([start("a"), start("b")]);
-  const qq = new FakeQQ();
+  // All in one second of QQ's, so that the second worker's first "hello" repeats one that it never heard.
+  const now = Date.now();
+  const qq = new FakeQQ({ now: () => now });
   onTestFinished(async () => {
     qq.close();
     await Promise.all([first.stop(), second.stop()]);

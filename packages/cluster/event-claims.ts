@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Claims, EventClaims, Peers } from "#coordination";
+import type { ClaimedEvent, Claims, EventClaims, Peers } from "#coordination";
 import { type Instruments, type Tally, throttle } from "#telemetry";
 import type { Clock } from "#time";
 
@@ -23,6 +23,8 @@ export interface ClaimStore {
   create(key: string, claimant: string): Promise<number | undefined>;
   read(key: string): Promise<string | undefined>;
 }
+
+const keyOf = (event: ClaimedEvent, occurrence: number) => hash("sha1", `${event.key()} ${occurrence}`, "base64url");
 
 /** Claims on events, in a store that all workers share. */
 export class StoredEventClaims implements EventClaims {
@@ -81,14 +83,13 @@ export class StoredEventClaims implements EventClaims {
     return { id: this.#generation ?? "", since: this.#validFrom };
   }
 
-  async claim(event: Parameters<EventClaims["claim"]>[0]): Promise<boolean> {
+  async claim(event: ClaimedEvent): Promise<boolean> {
     if (this.#open >= MAX_OPEN_CLAIMS) return this.#giveUp("claims_full");
-    const key = hash("sha1", event.key(), "base64url");
-    const claimant = `${this.#peers.self} ${++this.#attempts}`;
+    const claimant = `${this.#peers.self} ${++this.#attempts}#${event.sequence ?? ""}`;
     this.#open++;
     try {
       for (let retried = false; this.#clock.now() - event.receivedAt < CLAIM_WITHIN_MS; retried = true) {
-        const won = await this.#attempt(key, claimant, event.recurring, retried);
+        const won = await this.#attempt(event, claimant, retried);
         if (event.receivedAt < this.#validFrom) return this.#giveUp("claims_lost");
         if (won !== undefined) {
           this.#outcomes(won ? "won" : "lost").add();
@@ -103,25 +104,49 @@ export class StoredEventClaims implements EventClaims {
   }
 
   /** `undefined` when the outcome is not known. */
-  async #attempt(key: string, claimant: string, recurring: boolean, retried: boolean): Promise<boolean | undefined> {
+  async #attempt(event: ClaimedEvent, claimant: string, retried: boolean): Promise<boolean | undefined> {
     if (!this.#peers.connected) return undefined;
     try {
       await this.verify();
-      if (recurring) return await this.#expiring.take(`event/${key}`, claimant, RECURRING_TTL_MS);
-      const highest = this.#highestRevision;
-      const revision = await this.#store.create(key, claimant);
+      const key = keyOf(event, event.occurrence);
+      if (event.recurring) return await this.#expiring.take(`event/${key}`, claimant, RECURRING_TTL_MS);
+      if (await this.#create(key, claimant)) return true;
+      if (event.sequence !== undefined) return await this.#takeAnotherOccurrence(event, claimant);
       // An earlier attempt that timed out may have been the one that won.
-      if (revision === undefined) return retried && (await this.#store.read(key)) === claimant;
-      // Revisions start again in a store that another worker has made anew.
-      if (revision <= highest) this.#verified = undefined;
-      else this.#highestRevision = Math.max(this.#highestRevision, revision);
-      await this.verify();
-      return true;
+      return retried && (await this.#store.read(key)) === claimant;
     } catch (error) {
       this.#verified = undefined;
       if (this.#mayLog("failed")) this.#instruments.log.warn(`A claim failed and will be tried again: ${error}`);
       return undefined;
     }
+  }
+
+  /**
+   * A worker that missed a message counts its twin as that message. Their sequences show them to be two, and then the
+   * twin takes a free occurrence. There are never more claims than messages that are known to differ.
+   */
+  async #takeAnotherOccurrence(event: ClaimedEvent, claimant: string): Promise<boolean> {
+    const others = new Set<string>();
+    let key = keyOf(event, event.occurrence);
+    for (let occurrence = 0; ; occurrence++) {
+      const winner = await this.#store.read(key);
+      if (winner === claimant) return true;
+      const sequence = winner?.split("#")[1];
+      if (!sequence || Number(sequence) === event.sequence || others.add(sequence).size < occurrence) return false;
+      key = keyOf(event, occurrence);
+      if (await this.#create(key, claimant)) return true;
+    }
+  }
+
+  async #create(key: string, claimant: string): Promise<boolean> {
+    const highest = this.#highestRevision;
+    const revision = await this.#store.create(key, claimant);
+    if (revision === undefined) return false;
+    // Revisions start again in a store that another worker has made anew.
+    if (revision <= highest) this.#verified = undefined;
+    else this.#highestRevision = Math.max(this.#highestRevision, revision);
+    await this.verify();
+    return true;
   }
 
   #doubt(): void {

@@ -38,7 +38,8 @@ async function ownServer(...flags) {
   return server;
 }
 
-const claim = ({ events }, key) => events.claim({ key: () => key, recurring: false, receivedAt: systemClock.now() });
+const claim = ({ events }, key) =>
+  events.claim({ key: () => key, occurrence: 0, recurring: false, receivedAt: systemClock.now() });
 
 describe("connecting", () => {
   test("takes a password or a token from the URL, and the first server that answers", async () => {

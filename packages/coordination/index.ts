@@ -20,5 +20,5 @@ export {
   type Peers,
   type Procedure,
 } from "./peers.ts";
-export type { Coordination, EventClaims } from "./port.ts";
+export type { ClaimedEvent, Coordination, EventClaims } from "./port.ts";
 export { Ring, sizeOf, withinLimits } from "./ring.ts";

@@ -17,7 +17,7 @@ test("chatter behind a claim that hangs is kept only up to a limit, and in order
   );
   const event = message("hello")(A);
   for (let i = 0; i < MAX_HELD_DELIVERIES + 5; i++) {
-    claiming.handle({ event, part: "all", plan: { active: i === 0 }, receivedAt: i });
+    claiming.handle({ event, part: "all", plan: { active: i === 0 }, receivedAt: i, sighting: {} });
   }
   expect(handled).toEqual([]);
 

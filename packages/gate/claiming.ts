@@ -76,8 +76,9 @@ export class Claiming<Plan extends Policy> {
   /** Claims one share of the handling of an event. */
   claim({ event, sighting, receivedAt }: Delivery<Plan>, share: string): true | Promise<boolean> {
     if (!isGroup(event.chat) || this.#outage.goesOn(event)) return true;
-    const key = () => `${sighting.fingerprint} ${sighting.occurrence} ${share}`;
-    return this.#events.claim({ key, recurring: event.kind !== "message", receivedAt });
+    const key = () => `${sighting.fingerprint} ${share}`;
+    const { occurrence, sequence } = sighting;
+    return this.#events.claim({ key, occurrence, sequence, recurring: event.kind !== "message", receivedAt });
   }
 
   /** When the oldest delivery that is held here was received. */

@@ -31,6 +31,7 @@ export interface Delivery<Plan extends Policy> {
   readonly sighting: {
     readonly fingerprint: string;
     readonly occurrence: number;
+    readonly sequence?: number | undefined;
     idOf(account: AccountId): MessageId | undefined;
   };
   /** What the steps of its handling are noted under. */

@@ -137,6 +137,33 @@ describe("one fault at a time", () => {
     expect(answered().sort()).toEqual(asked);
   });
 
+  test.each([
+    ["each that it hears", [2, 3], 3],
+    ["none twice", [1, 2, 3], 3],
+    ["none twice, in whatever order they come", [3, 1, 2], 3],
+    ["none that it cannot tell from the first", [undefined], 1],
+  ])("of like messages in one second, a group's next holder answers %s", async (_, sequences, answers) => {
+    const { world, chats, answered, pass } = await cluster();
+    const chat = "qq:group:8";
+    const hear = (account, sequence) => {
+      const worker = chats.homes.get(account);
+      const copy = { kind: "message", account, chat, user: "qq:50", time: 1000, text: "/again", segments: [] };
+      worker.gate.hear({ ...copy, id: `${sequence}`, sequence }, worker.clock.now());
+    };
+    const leaveTo = (account) => {
+      chats.groups[chat] = [account];
+      for (const each of ["qq:1", "qq:2"]) chats.connect(each, chats.homes.get(each));
+      return pass(100);
+    };
+    await leaveTo("qq:1");
+    hear("qq:1", 1);
+    await leaveTo("qq:2");
+    for (const sequence of sequences) hear("qq:2", sequence);
+    await pass(1000);
+    expect(world.answers[0].account).toBe("qq:1");
+    expect(answered()).toHaveLength(answers);
+  });
+
   test("a frozen worker's accounts go offline for the others, and come back with it", async () => {
     const { world, pass } = await cluster();
     const [frozen, other] = world.workers;
