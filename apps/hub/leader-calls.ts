@@ -2,7 +2,7 @@ import type { Placement } from "#admin";
 import type { AccountId } from "#chat";
 import type { Cluster } from "#cluster";
 import { CallError, type PeerId } from "#coordination";
-import type { Clock } from "#time";
+import { type Clock, pause } from "#time";
 import type { Leader } from "./commands.ts";
 import { LEASE_MS, type Lease } from "./lease.ts";
 import { RELEASE_MS } from "./mover.ts";
@@ -25,7 +25,7 @@ export function leaderCalls(own: Own, { cluster, lease }: { cluster: Cluster; le
     for (let waited = 0; waited < 2 * LEASE_MS; waited += LOOK_AGAIN_MS) {
       if (!peers.connected) throw new Error("The hub cannot reach NATS. Try again when it is back.");
       if (lease.leader) return lease.leader;
-      await new Promise<void>((resolve) => clock.after(LOOK_AGAIN_MS, resolve));
+      await pause(clock, LOOK_AGAIN_MS);
     }
     throw new Error("No hub leads. Check that NATS runs with JetStream.");
   }

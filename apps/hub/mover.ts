@@ -2,7 +2,7 @@ import type { Accounts } from "#accounts";
 import type { Move } from "#admin";
 import type { AccountId } from "#chat";
 import type { Calls, PeerId } from "#coordination";
-import { type Clock, endsWithin } from "#time";
+import { type Clock, endsWithin, pause } from "#time";
 import { hubCalls } from "#worker";
 import { hasRoom } from "./placement.ts";
 import type { Placer } from "./placer.ts";
@@ -106,7 +106,7 @@ export class Mover {
       });
       if (!cameBack) return false;
       await endsWithin(this.#clock, NEWS_MS, heard);
-      await new Promise<void>((resolve) => this.#clock.after(BREATH_MS, resolve));
+      await pause(this.#clock, BREATH_MS);
       return true;
     } finally {
       stopWatching();

@@ -1,9 +1,8 @@
 import type { Instruments } from "#telemetry";
-import { type Cancel, endsWithin } from "#time";
+import { backoffMs, type Cancel, endsWithin } from "#time";
 import type { Running } from "./running.ts";
 
-const FIRST_DELAY_MS = 100;
-const LONGEST_DELAY_MS = 10_000;
+const BACKOFF = { firstMs: 100, mostMs: 10_000 };
 /** A run this long counts as healthy, and the delays start again from the first. */
 const STEADY_MS = 30_000;
 
@@ -21,7 +20,7 @@ export class Child<Run extends Running = Running> {
   #run: Run | undefined;
   #stopped = false;
   #hasServed = false;
-  #delayMs = FIRST_DELAY_MS;
+  #failures = 0;
   #cancelRestart: Cancel | undefined;
   #halting: Run | undefined;
 
@@ -77,14 +76,14 @@ export class Child<Run extends Running = Running> {
 
   #startLater(how: string, startedAt: number): void {
     const { clock, log } = this.#instruments;
-    if (clock.now() - startedAt >= STEADY_MS) this.#delayMs = FIRST_DELAY_MS;
-    log.warn(`${this.name} ${how}. Starting it again in ${this.#delayMs / 1000} s`);
-    this.#cancelRestart = clock.after(this.#delayMs, () =>
+    if (clock.now() - startedAt >= STEADY_MS) this.#failures = 0;
+    const delayMs = backoffMs(BACKOFF, ++this.#failures);
+    log.warn(`${this.name} ${how}. Starting it again in ${delayMs / 1000} s`);
+    this.#cancelRestart = clock.after(delayMs, () =>
       this.start().then(
         () => log.info(`${this.name} is back`),
         ({ message }) => this.#stopped || log.error(message),
       ),
     );
-    this.#delayMs = Math.min(this.#delayMs * 2, LONGEST_DELAY_MS);
   }
 }

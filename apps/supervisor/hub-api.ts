@@ -1,5 +1,5 @@
 import type { Command, FleetStatus, Step } from "#admin";
-import type { Clock } from "#time";
+import { type Clock, pause } from "#time";
 
 const LISTED_MS = 30_000;
 const LOOK_AGAIN_MS = 50;
@@ -30,7 +30,7 @@ export class HubApi {
       const missing = shards.filter((name) => !workers.some(({ shard, state }) => shard === name && state === "up"));
       if (missing.length === 0) return;
       if (this.#clock.now() > deadline) throw new Error(`The hub does not list ${missing.join(", ")} as up.`);
-      await new Promise<void>((resolve) => this.#clock.after(LOOK_AGAIN_MS, resolve));
+      await pause(this.#clock, LOOK_AGAIN_MS);
     }
   }
 

@@ -5,6 +5,7 @@ import { joinCluster, openSharedStorage } from "#cluster";
 import type { Project, Settings } from "#config";
 import { dialsIn } from "#onebot";
 import type { Instruments } from "#telemetry";
+import { pause } from "#time";
 import { advertisedAddress } from "./address.ts";
 import { Dials } from "./dials.ts";
 import { hubCalls, toHubs } from "./hub-calls.ts";
@@ -88,7 +89,7 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
       ready = false;
       dials?.stopTaking();
       peers.setDraining(true);
-      return new Promise<void>((resolve) => instruments.clock.after(DRAIN_NOTICE_MS, resolve));
+      return pause(instruments.clock, DRAIN_NOTICE_MS);
     });
     return { shard, port, address, adminPort: admin.port, upgrade: pipeline.onebot.upgrade.bind(pipeline.onebot) };
   });

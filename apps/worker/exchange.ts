@@ -1,8 +1,7 @@
 import { PATIENCE_MS } from "#gate";
 import type { PluginDefinition } from "#host";
-import { pause } from "#queues";
 import type { Instruments } from "#telemetry";
-import { type Clock, endsWithin } from "#time";
+import { type Clock, endsWithin, pause } from "#time";
 import type { Pipeline } from "./pipeline.ts";
 
 const HANDLERS_MS = 2000;
@@ -24,7 +23,7 @@ export function exchangePlugins(pipeline: Pipeline, exchange: Exchange, { clock,
 
   return pipeline.intermission.during(async () => {
     // What the gate has taken in still goes to the old handlers, and they get a moment to end.
-    await pause(clock, PATIENCE_MS + 50, new AbortController().signal);
+    await pause(clock, PATIENCE_MS + 50);
     await endsWithin(clock, HANDLERS_MS, pipeline.idle());
     await unloadAll(exchange.unload);
     const loaded: PluginDefinition[] = [];

@@ -1,6 +1,5 @@
-import { LRUCache } from "lru-cache";
 import { type ChatEvent, isGroup, platformOf, type Role, withoutTopic } from "#chat";
-import type { Clock } from "#time";
+import { type Clock, ExpiringMap } from "#time";
 
 const REMEMBERED_MS = 10_000;
 
@@ -9,13 +8,11 @@ export type AskRole = (event: ChatEvent) => Promise<Role>;
 /** Whether the person of an event is an admin of its group. */
 export class GroupAdmins {
   readonly #ask: AskRole;
-  readonly #answers: LRUCache<string, Promise<boolean>>;
+  readonly #answers: ExpiringMap<string, Promise<boolean>>;
 
   constructor(ask: AskRole, clock: Clock) {
     this.#ask = ask;
-    // To the cache, an entry that was made at 0 never expires.
-    const perf = { now: () => clock.now() + 1 };
-    this.#answers = new LRUCache({ max: 1000, ttl: REMEMBERED_MS, ttlResolution: 0, perf });
+    this.#answers = new ExpiringMap(clock, 1000);
   }
 
   /** Undefined when the event does not tell: a notice, a request, or nearly any message on Telegram. */
@@ -38,7 +35,7 @@ export class GroupAdmins {
           return false;
         },
       );
-      this.#answers.set(key, answer);
+      this.#answers.set(key, answer, REMEMBERED_MS);
     }
     return answer;
   }

@@ -1,7 +1,6 @@
-import { LRUCache } from "lru-cache";
 import type { PeerChange, PeerId, Peers } from "#coordination";
 import type { Instruments, Logger } from "#telemetry";
-import { type Cancel, type Clock, every } from "#time";
+import { type Cancel, type Clock, ExpiringMap, every, pause } from "#time";
 import type { Wire } from "./wire.ts";
 
 /** Raise it when processes of two versions can no longer work together. The shape of `Beat` may only grow. */
@@ -51,7 +50,7 @@ export class Membership implements Peers {
   readonly #log: Logger;
   readonly #others = new Map<PeerId, Heard>();
   /** By name, as one that is restarted again and again has a new id each time. */
-  readonly #refusals = new LRUCache<string, { member: Member; at: number }>({ max: 64 });
+  readonly #refusals: ExpiringMap<string, Member>;
   readonly #listeners = new Set<(change: PeerChange) => void>();
   readonly #memberListeners = new Set<(member: Member, live: boolean) => void>();
   #me: Member;
@@ -64,6 +63,7 @@ export class Membership implements Peers {
     this.#me = { ...me, draining: false };
     this.#wire = wire;
     this.#clock = clock;
+    this.#refusals = new ExpiringMap(clock, 64);
     this.#log = log;
     wire.subscribe("beat", (beat: Beat) => (beat.id === this.self ? this.#echoed() : this.#heard(beat)));
     wire.onLink((up) => (up ? this.#beat() : this.#setConnected(false)));
@@ -76,7 +76,7 @@ export class Membership implements Peers {
       this.#beat();
     });
     this.#beat();
-    do await new Promise<void>((resolve) => this.#clock.after(GREETING_MS, resolve));
+    do await pause(this.#clock, GREETING_MS);
     while (!this.connected);
 
     const [other] = this.incompatible();
@@ -114,8 +114,7 @@ export class Membership implements Peers {
 
   /** Processes that have lately tried to join with another protocol, and have not come back with this one. */
   refused(): Member[] {
-    const lately = [...this.#refusals.values()].filter(({ at }) => this.#clock.now() - at < REFUSAL_MS);
-    return lately.map(({ member }) => member);
+    return this.#refusals.values();
   }
 
   workers(): PeerId[] {
@@ -178,7 +177,7 @@ export class Membership implements Peers {
 
   #refuse(member: Member): void {
     this.#log.warn({ member }, "Refusing a process of another protocol");
-    this.#refusals.set(member.name, { member, at: this.#clock.now() });
+    this.#refusals.set(member.name, member, REFUSAL_MS);
   }
 
   #update(member: Member, offset: number): void {

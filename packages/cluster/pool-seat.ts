@@ -1,6 +1,6 @@
 import { type Holding, type Roster, type SharedPool, StorageError, type StorageSettings } from "#storage";
 import { type Instruments, throttle } from "#telemetry";
-import type { Cancel } from "#time";
+import { type Cancel, pause } from "#time";
 import type { Cluster } from "./join.ts";
 import { TICK_MS } from "./pool-messages.ts";
 import { budgetNeeded, connectionsOf, defaultBudget, MINIMUM, roomFor } from "./pool-shares.ts";
@@ -65,7 +65,7 @@ export class PoolSeat {
       const roster = this.#roster;
       if (roster) await this.#tick(roster).catch(() => this.#lose(roster));
       else await this.#enter({ first: false });
-      if (this.#roster) await this.#pause(TICK_MS);
+      if (this.#roster) await pause(this.#instruments.clock, TICK_MS);
     }
   }
 
@@ -112,9 +112,9 @@ export class PoolSeat {
           // One that is not released expires.
           if (!skipsDoor) await claims.release(DOOR_CLAIM, peers.self).catch(() => {});
         }
-        await this.#pause(TICK_MS);
+        await pause(this.#instruments.clock, TICK_MS);
       }
-      await this.#pause(RETRY_MS);
+      await pause(this.#instruments.clock, RETRY_MS);
     }
   }
 
@@ -135,7 +135,7 @@ export class PoolSeat {
       const deadline = clock.now() + ROOM_WAIT_MS;
       while (this.#roomIn(await roster.read()) < size) {
         if (clock.now() > deadline) throw new Error("The pool budget is held by slow queries or a frozen process.");
-        await this.#pause(RETRY_MS);
+        await pause(this.#instruments.clock, RETRY_MS);
       }
       if (this.#left) return await roster.close();
       this.#roster = roster;
@@ -148,10 +148,6 @@ export class PoolSeat {
 
   #roomIn(holdings: readonly Holding[]): number {
     return roomFor(this.#cluster.peers.self, this.budget, holdings);
-  }
-
-  #pause(ms: number): Promise<void> {
-    return new Promise((resolve) => this.#instruments.clock.after(ms, resolve));
   }
 }
 

@@ -1,14 +1,13 @@
 import { EventEmitter } from "node:events";
-import type { Cancel, Clock } from "#time";
+import { type Cancel, type Clock, ExpiringMap } from "#time";
 import { type Claims, checkLifetime, claimsFull, MAX_CLAIMS } from "./claims.ts";
-import { ExpiringMap } from "./expiring-map.ts";
 
 // An emitter treats some bare names, such as "error", in its own way.
 const changeOf = (name: string) => `change ${name}`;
 
 /** Claims that hold within this process only. */
 export class LocalClaims implements Claims {
-  readonly #holders: ExpiringMap<string>;
+  readonly #holders: ExpiringMap<string, string>;
   readonly #changes = new EventEmitter();
 
   constructor(clock: Clock) {
@@ -18,14 +17,17 @@ export class LocalClaims implements Claims {
   async take(name: string, holder: string, ttlMs: number): Promise<boolean> {
     checkLifetime(ttlMs);
     if (this.holderOf(name) !== undefined) return false;
-    if (!this.#holders.set(name, holder, ttlMs)) throw claimsFull();
+    if (!this.#holders.hasRoom()) throw claimsFull();
+    this.#holders.set(name, holder, ttlMs);
     this.#changes.emit(changeOf(name));
     return true;
   }
 
   async renew(name: string, holder: string, ttlMs: number): Promise<boolean> {
     checkLifetime(ttlMs);
-    return this.holderOf(name) === holder && this.#holders.set(name, holder, ttlMs);
+    if (this.holderOf(name) !== holder) return false;
+    this.#holders.set(name, holder, ttlMs);
+    return true;
   }
 
   async release(name: string, holder: string): Promise<boolean> {

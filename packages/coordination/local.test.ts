@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { localCoordination } from "#coordination";
+import { localCoordination, MAX_CLAIMS } from "#coordination";
 import { ManualClock } from "#time";
 import { coordinationContract } from "./contract.fixture.ts";
-import { ExpiringMap } from "./expiring-map.ts";
 
 coordinationContract(() => {
   const clock = new ManualClock();
@@ -10,10 +9,13 @@ coordinationContract(() => {
   return { one, other: one, pass: (ms) => clock.advance(ms) };
 });
 
-test("a full map refuses a new entry until an old one expires", async () => {
+test("at the limit a new claim is refused, and none is given up for it, until an old one expires", async () => {
   const clock = new ManualClock();
-  const map = new ExpiringMap(clock, 2);
-  expect([map.set("a", 1, 10), map.set("b", 2, 99), map.set("c", 3, 10)]).toEqual([true, true, false]);
+  const { claims } = localCoordination(clock);
+  await claims.take("brief", "ann", 10);
+  for (let i = 1; i < MAX_CLAIMS; i++) void claims.take(`${i}`, "ann", 99);
+  await expect(claims.take("new", "bob", 10)).rejects.toMatchObject({ code: "claims_full" });
+  expect(await claims.renew("brief", "ann", 10)).toBe(true);
   await clock.advance(10);
-  expect([map.set("c", 3, 10), map.get("a"), map.get("b")]).toEqual([true, undefined, 2]);
+  expect([await claims.take("new", "bob", 10), claims.holderOf("1")]).toEqual([true, "ann"]);
 });

@@ -1,6 +1,6 @@
 import { isPromise } from "node:util/types";
 import type { Message } from "#chat";
-import type { Instruments } from "#telemetry";
+import { type Instruments, throttle } from "#telemetry";
 
 const LOG_INTERVAL_MS = 60_000;
 
@@ -11,7 +11,7 @@ export function guarded(
   { clock, log, metrics }: Instruments,
 ): (message: Message) => boolean {
   const failed = metrics.dropped("predicate_failed");
-  let loggedAt = -Infinity;
+  const mayLog = throttle(clock, LOG_INTERVAL_MS);
   return (message) => {
     try {
       const answer = test(message);
@@ -21,8 +21,7 @@ export function guarded(
       throw new TypeError("A predicate must answer at once, but this one returned a promise. Await in the handler.");
     } catch (err) {
       failed.add();
-      if (clock.now() - loggedAt >= LOG_INTERVAL_MS) {
-        loggedAt = clock.now();
+      if (mayLog()) {
         log.error({ err, matcher: name }, "A predicate failed, so it did not match. This is logged once a minute.");
       }
       return false;

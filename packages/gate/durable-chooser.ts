@@ -2,6 +2,7 @@ import type { Accounts } from "#accounts";
 import { type AccountId, type ChatEvent, type ChatId, isGroup, withoutTopic } from "#chat";
 import { copyKey, type InboxCopy, inboxOf, type Queues, type Unit } from "#queues";
 import type { Instruments, Subject } from "#telemetry";
+import { pause } from "#time";
 import { addresseeOf, isFleetsOwn } from "./addressee.ts";
 import { PATIENCE_MS } from "./chooser.ts";
 import type { Delivery, Policy } from "./delivery.ts";
@@ -119,7 +120,7 @@ export class DurableChooser {
       const left = giveUpAt - clock.wall();
       const found = await find();
       if (found || left <= 0) return found;
-      await new Promise<void>((resolve) => clock.after(Math.min(left, PATIENCE_MS / 5), resolve));
+      await pause(clock, Math.min(left, PATIENCE_MS / 5));
     }
   }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type AccountId, ActionError, type ChatId, isGroup, platformOf, type Segment } from "#chat";
 import type { From } from "#outbound";
-import { pause } from "#queues";
+import { pause } from "#time";
 import type { Attempt, Workshop } from "./attempt.ts";
 import { Job } from "./job.ts";
 import type { Posted } from "./post.ts";

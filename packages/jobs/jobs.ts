@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Running } from "#queues";
 import type { Instruments } from "#telemetry";
+import { backoffMs } from "#time";
 import type { Ledger, Workshop } from "./attempt.ts";
 import { broadcasting } from "./broadcast.ts";
 import type { Envelope } from "./job.ts";
@@ -53,9 +54,12 @@ export class Jobs {
 
   #consume(definition: JobDefinition): Running {
     const { job, concurrency, retries, retryDelayMs } = definition;
-    const backoffMs = (failures: number) =>
-      Math.min(retryDelayMs * 2 ** (failures - 1), Math.max(retryDelayMs, LONGEST_BACKOFF_MS));
-    const options = { concurrency, attempts: retries + 1, backoffMs };
+    const backoff = { firstMs: retryDelayMs, mostMs: Math.max(retryDelayMs, LONGEST_BACKOFF_MS) };
+    const options = {
+      concurrency,
+      attempts: retries + 1,
+      backoffMs: (failures: number) => backoffMs(backoff, failures),
+    };
     return this.#workshop.queues.consume<Envelope, Ledger>(job.queue, options, (item) => {
       this.#underWay++;
       return supervise(item, definition, this.#workshop).finally(() => this.#underWay--);

@@ -1,6 +1,6 @@
 import { type ChatId, platformOf, type Segment } from "#chat";
-import { pause } from "#queues";
 import type { Instruments } from "#telemetry";
+import { pause } from "#time";
 import type { JobSettings } from "./settings.ts";
 
 const LONGEST_GAP_MS = 3_600_000;

@@ -1,5 +1,5 @@
-import { LRUCache } from "lru-cache";
 import type { AccountId, ChatId } from "#chat";
+import { type Clock, ExpiringMap } from "#time";
 import type { OutboundSettings } from "./settings.ts";
 
 const STREAK_WINDOW_MS = 60_000;
@@ -12,10 +12,13 @@ const DISCOUNT_MS = 600_000;
 export class Refusals {
   readonly #settings: OutboundSettings;
   readonly #streaks = new Map<AccountId, { readonly key: string; readonly at: number }[]>();
-  readonly #discountedUntil = new LRUCache<string, number>({ max: 10_000 });
+  readonly #discounted: ExpiringMap<string, true>;
+  readonly #clock: Clock;
 
-  constructor(settings: OutboundSettings) {
+  constructor(settings: OutboundSettings, clock: Clock) {
     this.#settings = settings;
+    this.#clock = clock;
+    this.#discounted = new ExpiringMap(clock, 10_000);
   }
 
   noteSuccess(account: AccountId): void {
@@ -23,9 +26,10 @@ export class Refusals {
   }
 
   /** Returns the milliseconds for which the account must now rest, usually none. */
-  noteRefusal(account: AccountId, chat: ChatId | undefined, now: number): number {
+  noteRefusal(account: AccountId, chat: ChatId | undefined): number {
     const key = `${account} ${chat}`;
-    if (now < (this.#discountedUntil.get(key) ?? 0)) return 0;
+    if (this.#discounted.get(key)) return 0;
+    const now = this.#clock.now();
     const earlier = this.#streaks.get(account)?.filter(({ at }) => now - at < STREAK_WINDOW_MS) ?? [];
     const streak = [...earlier, { key, at: now }];
     this.#streaks.set(account, streak);
@@ -33,7 +37,7 @@ export class Refusals {
 
     this.#streaks.delete(account);
     const chats = new Set(streak.map((refusal) => refusal.key));
-    for (const counted of chats) this.#discountedUntil.set(counted, now + DISCOUNT_MS);
+    for (const counted of chats) this.#discounted.set(counted, true, DISCOUNT_MS);
     return chats.size * this.#settings.sendRestSec * 1000;
   }
 }

@@ -51,7 +51,7 @@ export class SendQueues {
     this.#settings = settings;
     this.#accounts = accounts;
     this.#instruments = instruments;
-    this.#refusals = new Refusals(settings);
+    this.#refusals = new Refusals(settings, instruments.clock);
     this.#owner = {
       start: (send, queue) => this.#start(send, queue),
       shed: (send, reason) => {
@@ -145,7 +145,7 @@ export class SendQueues {
     // A rest does not explain a refusal, and its code would send blocked content through another account.
     if (silence && silence !== "resting") return silenceError(silence, account, chat, error);
 
-    const forMs = this.#refusals.noteRefusal(account, chat, this.#instruments.clock.now());
+    const forMs = this.#refusals.noteRefusal(account, chat);
     if (forMs > 0) {
       this.#rests.add();
       this.#instruments.log.warn({ account, seconds: forMs / 1000 }, "Resting an account whose messages are refused");

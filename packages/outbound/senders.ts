@@ -1,7 +1,6 @@
-import { LRUCache } from "lru-cache";
 import type { Accounts } from "#accounts";
 import { type AccountId, ActionError, type ChatId, isGroup, isPretend, isUserId, platformOf } from "#chat";
-import type { Clock } from "#time";
+import { type Clock, ExpiringMap } from "#time";
 
 type Candidates = readonly AccountId[] | undefined;
 
@@ -16,16 +15,15 @@ const STUCK_AFTER = 3;
 /** Chooses which account sends. */
 export class Senders {
   readonly #fleet: Fleet;
-  readonly #clock: Clock;
   /** Who last spoke for a group out of turn, so that a run of messages takes one queue and stays in order. */
-  readonly #standIns = new LRUCache<ChatId, { account: AccountId; until: number }>({ max: 10_000 });
+  readonly #standIns: ExpiringMap<ChatId, AccountId>;
   /** For each account, how many sends in a row ended with no word on their outcome. */
   readonly #unanswered = new Map<AccountId, number>();
   #picks = 0;
 
   constructor(fleet: Fleet, clock: Clock) {
     this.#fleet = fleet;
-    this.#clock = clock;
+    this.#standIns = new ExpiringMap(clock, 10_000);
   }
 
   named(account: AccountId): AccountId {
@@ -90,13 +88,12 @@ export class Senders {
   }
 
   #standIn(group: ChatId, speakers: AccountId[]): AccountId | undefined {
-    const now = this.#clock.now();
     const last = this.#standIns.get(group);
     const account =
-      last && now < last.until && speakers.includes(last.account)
-        ? last.account
+      last && speakers.includes(last)
+        ? last
         : (this.#responder(group, speakers) ?? speakers[this.#picks++ % speakers.length]);
-    if (account) this.#standIns.set(group, { account, until: now + STAND_IN_MS });
+    if (account) this.#standIns.set(group, account, STAND_IN_MS);
     return account;
   }
 }

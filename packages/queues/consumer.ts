@@ -1,4 +1,4 @@
-import { Alarm, pause } from "./alarm.ts";
+import { Alarm, pause } from "#time";
 import { isLined, type Machinery, runRow, type Work } from "./item.ts";
 import type { Reads, Row } from "./reads.ts";
 import type { Wakeups } from "./wakeups.ts";

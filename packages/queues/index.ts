@@ -1,4 +1,3 @@
-export { pause } from "./alarm.ts";
 export { GiveUp, QueueError, RetryLater } from "./errors.ts";
 export { copyKey, enqueueCopy, INBOX, INBOX_SHARES, type InboxCopy, inboxOf } from "./inbox.ts";
 export { Inspection, type QueuesStatus, type Selection, selectionSchema } from "./inspection.ts";

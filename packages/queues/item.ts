@@ -1,6 +1,6 @@
 import { decodeName } from "#storage";
 import type { Instruments, Tally } from "#telemetry";
-import { pause } from "./alarm.ts";
+import { pause } from "#time";
 import type { Committer, Step } from "./committer.ts";
 import type { Contention } from "./contention.ts";
 import { GiveUp, QueueError, RetryLater } from "./errors.ts";

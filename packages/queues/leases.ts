@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { encodeName, type Sql } from "#storage";
 import { type Instruments, throttle } from "#telemetry";
-import { Alarm, pause } from "./alarm.ts";
+import { Alarm, pause } from "#time";
 import { rightfulOwner, type Wishes } from "./placement.ts";
 import { openSession, type Session } from "./session.ts";
 import type { Wakeups } from "./wakeups.ts";

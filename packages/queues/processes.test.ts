@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { pause } from "./index.ts";
+import { pause } from "#time";
 import { increment, key, openQueues, postgresForFile } from "./queues.fixture.ts";
 
 const postgres = postgresForFile();

@@ -1,7 +1,6 @@
 import { encodeName, type Sql, type StorageSettings } from "#storage";
 import type { Instruments } from "#telemetry";
-import type { Cancel } from "#time";
-import { Alarm } from "./alarm.ts";
+import { Alarm, backoffMs, type Cancel } from "#time";
 import { Committer } from "./committer.ts";
 import { drain, type Window } from "./consumer.ts";
 import { Contention } from "./contention.ts";
@@ -15,6 +14,8 @@ import type { QueueSettings } from "./settings.ts";
 import { type Ticket, Unit } from "./unit.ts";
 import { upkeep } from "./upkeep.ts";
 import { Wakeups } from "./wakeups.ts";
+
+const BACKOFF = { firstMs: 1000, mostMs: 3_600_000 };
 
 export interface ConsumeOptions extends Partial<Window>, Partial<RetryPolicy>, LeaseOptions {
   /** Runs each time this process takes the queue over, before the first row. */
@@ -73,10 +74,9 @@ export class Queues {
     handler: ItemHandler<Payload, Progress>,
   ): Running {
     const { concurrency = 1, lowConcurrency = concurrency, prefetch = 1, attempts = 5 } = options;
-    const { backoffMs = (failures) => Math.min(1000 * 2 ** (failures - 1), 3_600_000) } = options;
     const work = {
       queue: encodeName(queue),
-      policy: { attempts, backoffMs },
+      policy: { attempts, backoffMs: options.backoffMs ?? ((failures) => backoffMs(BACKOFF, failures)) },
       handler: handler as ItemHandler<unknown>,
     };
     const run = async (held: Held) => {

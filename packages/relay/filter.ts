@@ -1,7 +1,6 @@
-import { LRUCache } from "lru-cache";
 import type { AccountId, ChatEvent, Message } from "#chat";
 import { endsWord, hasFolded, lineOf } from "#dispatch";
-import type { Clock } from "#time";
+import { type Clock, ExpiringMap } from "#time";
 import type { Upstream } from "./settings.ts";
 
 const MAX_FOLLOWED = 50_000;
@@ -18,16 +17,15 @@ interface Settings {
 export class Filter {
   readonly #upstream: Upstream;
   readonly #settings: Settings;
-  readonly #clock: Clock;
   readonly #chats: ReadonlySet<string> | undefined;
   readonly #accounts: ReadonlySet<string> | undefined;
   readonly #keywords: readonly string[];
-  readonly #followedUntil = new LRUCache<string, number>({ maxSize: MAX_FOLLOWED, sizeCalculation: () => 1 });
+  readonly #followed: ExpiringMap<string, true>;
 
   constructor(upstream: Upstream, settings: Settings, clock: Clock) {
     this.#upstream = upstream;
     this.#settings = settings;
-    this.#clock = clock;
+    this.#followed = new ExpiringMap(clock, MAX_FOLLOWED);
     this.#chats = upstream.chats && new Set(upstream.chats);
     this.#accounts = upstream.accounts && new Set(upstream.accounts);
     this.#keywords = upstream.keywords.map((keyword) => keyword.toLowerCase());
@@ -47,9 +45,8 @@ export class Filter {
     if (takesAll) return matched ?? "chosen";
 
     const sender = `${event.chat} ${event.user}`;
-    const now = this.#clock.now();
-    if (matched) this.#followedUntil.set(sender, now + this.#settings.relayFollowUpSec * 1000);
-    return matched ?? (now < (this.#followedUntil.get(sender) ?? 0) ? "chosen" : undefined);
+    if (matched) this.#followed.set(sender, true, this.#settings.relayFollowUpSec * 1000);
+    return matched ?? (this.#followed.get(sender) ? "chosen" : undefined);
   }
 
   #match(message: Message): Want | undefined {

@@ -3,6 +3,7 @@ import { type ChatEvent, platformOf } from "#chat";
 import type { Coordination } from "#coordination";
 import { rendezvous } from "#gate";
 import { type Instruments, type Metrics, throttle } from "#telemetry";
+import { pause } from "#time";
 import type { Connection } from "./connection.ts";
 import { Connections } from "./connections.ts";
 import type { Context, Replica } from "./context.ts";
@@ -89,7 +90,7 @@ export class Relay {
   async answered(): Promise<void> {
     const { clock } = this.#context;
     const leftMs = this.#lastPassedAt + TIME_TO_ANSWER_MS - clock.now();
-    if (leftMs > 0) await new Promise<void>((resolve) => clock.after(leftMs, resolve));
+    if (leftMs > 0) await pause(clock, leftMs);
   }
 
   close(): Promise<void> {

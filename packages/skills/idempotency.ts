@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import semver from "semver";
-import { type Clock, endsWithin, every } from "#time";
+import { type Clock, endsWithin, every, pause } from "#time";
 import type { SkillContext } from "./api.ts";
 import { isCircumstantial } from "./errors.ts";
 import type { Published } from "./published.ts";
@@ -86,7 +86,7 @@ export class Idempotency {
       const stored = await this.#answered(this.#results.get(key));
       if (stored) return stored.value;
       if (await this.#claims.take(claim, holder, CLAIM_MS)) break;
-      await new Promise<void>((resolve) => this.#clock.after(pollMs, resolve));
+      await pause(this.#clock, pollMs);
       if (isOver()) return LEFT;
     }
 

@@ -1,10 +1,9 @@
-import { LRUCache } from "lru-cache";
 import pino from "pino";
 import { z } from "zod";
 import { localCoordination } from "#coordination";
 import { Lanes, laneSettings, Overload } from "#lanes";
 import { type Logger, Metrics } from "#telemetry";
-import { type Clock, systemClock } from "#time";
+import { type Clock, ExpiringMap, systemClock } from "#time";
 import type { RunOptions, RunSkill, SkillPublisher } from "./api.ts";
 import { checked } from "./definition.ts";
 import type { SkillInfo } from "./describe.ts";
@@ -67,14 +66,10 @@ export function createSkills({ results, log, ...given }: StandaloneOptions = {})
 }
 
 export function resultsInMemory(clock: Clock): ResultStore {
-  const results = new LRUCache<string, { value: unknown; until: number }>({ max: MAX_RESULTS });
+  const results = new ExpiringMap<string, { value: unknown }>(clock, MAX_RESULTS);
   return {
-    async get(key) {
-      const result = results.get(key);
-      return result && result.until > clock.now() ? structuredClone(result) : undefined;
-    },
-    set: async (key, value, ttlMs) =>
-      void results.set(key, { value: structuredClone(value), until: clock.now() + ttlMs }),
-    delete: async (key) => void results.delete(key),
+    get: async (key) => structuredClone(results.get(key)),
+    set: async (key, value, ttlMs) => results.set(key, { value: structuredClone(value) }, ttlMs),
+    delete: async (key) => results.delete(key),
   };
 }

@@ -1,6 +1,7 @@
 import type { ChatPermissions, ReactionTypeEmoji } from "@grammyjs/types";
 import { type Action, ActionError, type ActionResult, type ActionType, type ChatId, type UserId } from "#chat";
 import { QueueError } from "#queues";
+import { pause } from "#time";
 import type { BotApi } from "./api.ts";
 import type { Context } from "./context.ts";
 import { invalid, Refusal, saysThat } from "./errors.ts";
@@ -107,7 +108,7 @@ export async function perform<T extends ActionType>(action: Action<T>, api: BotA
     return await performer(action, api, context).catch(async (error) => {
       const ms = error instanceof Refusal && error.retryAfterMs;
       if (!ms || ms > LONGEST_RETRY_MS) throw error;
-      await new Promise<void>((resolve) => context.clock.after(ms + 10, resolve));
+      await pause(context.clock, ms + 10);
       return performer(action, api, context);
     });
   } catch (cause) {

@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { ApiError, ApiMethods, ApiResponse, Opts } from "@grammyjs/types";
-import { LRUCache } from "lru-cache";
 import type { Dispatcher } from "undici";
 import type { AccountId } from "#chat";
-import type { Clock } from "#time";
+import { type Clock, ExpiringMap } from "#time";
 import { connectionsThrough } from "./connections.ts";
 import { invalid, NoAnswer, Refusal } from "./errors.ts";
 import type { BotSettings } from "./settings.ts";
@@ -48,7 +47,7 @@ export class BotApi {
   readonly #timeoutMs: number;
   readonly #clock: Clock;
   /** Until when a 429 holds, for a chat or else a method. */
-  readonly #bans = new LRUCache<string, number>({ maxSize: 10_000, sizeCalculation: () => 1 });
+  readonly #bans: ExpiringMap<string, true>;
 
   constructor({ account, token, apiRoot, proxy }: BotSettings, timeoutMs: number, clock: Clock) {
     const { origin, pathname } = new URL(apiRoot);
@@ -59,6 +58,7 @@ export class BotApi {
     this.#connections = connectionsThrough(proxy);
     this.#timeoutMs = timeoutMs;
     this.#clock = clock;
+    this.#bans = new ExpiringMap(clock, 10_000);
   }
 
   call<M extends Method>(method: M, params: Params<M>, bounds?: Bounds): Promise<Result<M>> {
@@ -67,7 +67,7 @@ export class BotApi {
 
   async callAny(method: string, params: object, { timeoutMs = this.#timeoutMs, signal }: Bounds = {}) {
     const subject = `${"chat_id" in params ? params.chat_id : method}`;
-    const bannedMs = (this.#bans.get(subject) ?? 0) - this.#clock.now();
+    const bannedMs = this.#bans.leftMs(subject);
     if (bannedMs > 0) throw new Refusal(this.account, method, tooManyRequests(bannedMs));
 
     const path = `${this.#root}/bot${this.#token}/${method}`;
@@ -82,7 +82,7 @@ export class BotApi {
       throw new NoAnswer(this.account, method, `the server said ${status}`, "outage");
     }
     const refusal = new Refusal(this.account, method, answer);
-    if (refusal.retryAfterMs) this.#bans.set(subject, this.#clock.now() + refusal.retryAfterMs);
+    if (refusal.retryAfterMs) this.#bans.set(subject, true, refusal.retryAfterMs);
     throw refusal;
   }
 

@@ -1,6 +1,7 @@
 import type { BotCommand } from "@grammyjs/types";
-import { type Held, INBOX, pause, QueueError } from "#queues";
+import { type Held, INBOX, QueueError } from "#queues";
 import type { Tally } from "#telemetry";
+import { pause } from "#time";
 import type { BotApi } from "./api.ts";
 import { Backoff } from "./backoff.ts";
 import type { Context } from "./context.ts";

@@ -1,5 +1,6 @@
 import { type AccountId, type ChatId, isGroup, withoutTopic } from "#chat";
-import { pause, RetryLater } from "#queues";
+import { RetryLater } from "#queues";
+import { pause } from "#time";
 import type { Context } from "./context.ts";
 import { type Dated, recentSendsKey } from "./records.ts";
 import { Turns } from "./turns.ts";

@@ -1,13 +1,14 @@
-import { LRUCache } from "lru-cache";
-import type { Clock } from "#time";
+import { type Clock, ExpiringMap } from "#time";
 
-/** For log lines that could come with every message: the result is true at most once in `ms` for each key. */
-export function throttle(clock: Clock, ms: number): (key: string) => boolean {
-  const lastAt = new LRUCache<string, number>({ max: 1024 });
-  return (key) => {
-    const now = clock.now();
-    if (now - (lastAt.get(key) ?? -Infinity) < ms) return false;
-    lastAt.set(key, now);
+const MAX_KEYS = 1024;
+
+/** For log lines that could come with every message: for each key, the result is true at most `times` in `ms`. */
+export function throttle(clock: Clock, ms: number, times = 1): (key?: string) => boolean {
+  const windows = new ExpiringMap<string, { asked: number }>(clock, MAX_KEYS);
+  return (key = "") => {
+    const window = windows.get(key);
+    if (window) return ++window.asked <= times;
+    windows.set(key, { asked: 1 }, ms);
     return true;
   };
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import type pg from "pg";
 import type { Instruments } from "#telemetry";
-import { type Cancel, every } from "#time";
+import { type Cancel, every, pause } from "#time";
 import { reasonOf, StorageError } from "../errors.ts";
 import { mayBeLocked } from "../folder-lock.ts";
 import type { ConnectionPool } from "../pool.ts";
@@ -121,7 +121,7 @@ export async function readCopy<Result>(
         await writeFile(`${copy}.wanted`, "");
         wanted = true;
       }
-      await new Promise<void>((resolve) => clock.after(LOOK_EVERY_MS, resolve));
+      await pause(clock, LOOK_EVERY_MS);
     }
     return await inFolder(copy, ADVICE, instruments, work);
   } finally {

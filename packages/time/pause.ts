@@ -1,8 +1,8 @@
-import type { Clock } from "#time";
+import type { Clock } from "./clock.ts";
 
 /** Resolves after `ms`, or as soon as the signal is aborted. */
-export function pause(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
-  return new Alarm(clock).wait(ms, signal);
+export function pause(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
+  return signal ? new Alarm(clock).wait(ms, signal) : new Promise((resolve) => clock.after(ms, resolve));
 }
 
 /** What one loop sleeps on. A ring that comes while it is awake ends its next sleep at once, so none is missed. */
