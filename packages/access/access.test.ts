@@ -92,17 +92,18 @@ describe("permissions", () => {
     ]).toEqual(Array(5).fill(false));
   });
 
-  test("Telegram is asked who is an admin, and its answer is kept for a while", async () => {
+  test("Telegram is asked who is an admin, and only a no is kept for a while", async () => {
     const askRole = vi
       .fn()
       .mockRejectedValueOnce(new Error())
       .mockResolvedValueOnce("admin")
-      .mockResolvedValue("member");
+      .mockResolvedValueOnce("member")
+      .mockResolvedValue("admin");
     const { access, clock } = await accessWith([], { askRole });
     const isAdmin = () => access.permits(["admin"], said({ chat: "tg:group:-5", user: "tg:50" }));
-    expect([await isAdmin(), await isAdmin(), await isAdmin()]).toEqual([false, true, true]);
+    expect([await isAdmin(), await isAdmin(), await isAdmin(), await isAdmin()]).toEqual([false, true, false, false]);
     await clock.advance(11_000);
-    expect(await isAdmin()).toBe(false);
+    expect(await isAdmin()).toBe(true);
   });
 });
 

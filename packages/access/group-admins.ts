@@ -28,13 +28,16 @@ export class GroupAdmins {
     const key = `${withoutTopic(event.chat)} ${event.user}`;
     let answer = this.#answers.get(key);
     if (!answer) {
-      answer = this.#ask(event).then(
-        (role) => role === "admin" || role === "owner",
-        () => {
-          this.#answers.delete(key);
-          return false;
-        },
-      );
+      answer = this.#ask(event)
+        .then(
+          (role) => role === "admin" || role === "owner",
+          () => undefined,
+        )
+        .then((isAdmin) => {
+          // Only a no is kept, so that a demotion holds at once and nobody else can make the account ask and ask.
+          if (isAdmin !== false) this.#answers.delete(key);
+          return isAdmin === true;
+        });
       this.#answers.set(key, answer, REMEMBERED_MS);
     }
     return answer;

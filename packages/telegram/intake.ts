@@ -101,13 +101,15 @@ export class Intake {
     const groups = new Set<ChatId>();
     for (const item of heard) {
       if (item.type === "fact") learnt.push(item.fact);
+      if (item.type === "admins") this.#rights.forget(item.chat);
       if (item.type !== "event") continue;
       const { event } = item;
       const chat = withoutTopic(event.chat);
       const barred = event.kind === "message" && facts.isBarred(account, chat);
       if (isGroup(chat)) {
         groups.add(chat);
-        if (barred || changesAdmins(event)) this.#rights.forget(chat);
+        if (barred) this.#rights.forget(chat);
+        if (event.kind === "message") this.#rights.doubt(event.user, chat);
       } else if (barred) {
         // Whoever writes to a bot has not blocked it, and no other word comes when one who never had starts it.
         learnt.push({ type: "in", account, chat, role: "member", mutedUntil: 0 });
@@ -122,6 +124,3 @@ export class Intake {
     return { ...event, role: this.#rights.roleOf(event.user, withoutTopic(event.chat)) };
   }
 }
-
-const changesAdmins = (event: ChatEvent) =>
-  event.kind === "notice" && (event.type === "promoted" || event.type === "demoted");

@@ -27,14 +27,17 @@ export type Heard =
   /** `identity` is the same in every bot's copy, where copies can be matched. */
   | { readonly type: "event"; readonly event: ChatEvent; readonly identity?: string | undefined }
   | { readonly type: "fact"; readonly fact: Fact }
+  /** The group's list of admins has changed. */
+  | { readonly type: "admins"; readonly chat: ChatId }
   | { readonly type: "skipped"; readonly reason: "for_another_bot" | "unknown_update" };
 
 /** Throws for an update that cannot be read. */
 export function decodeUpdate(update: Update, reader: Reader): Heard[] {
   if (update.message) return decodeService(update.message, reader) ?? [decodeMessage(update.message, reader)];
   if (update.callback_query) return [decodePress(update.callback_query, reader)];
-  if (update.my_chat_member) return decodeOwnChange(update.my_chat_member, reader);
-  if (update.chat_member) return decodeChange(update.chat_member, reader);
+  if (update.my_chat_member)
+    return [...decodeOwnChange(update.my_chat_member, reader), ...adminsIn(update.my_chat_member)];
+  if (update.chat_member) return [...decodeChange(update.chat_member, reader), ...adminsIn(update.chat_member)];
   if (update.chat_join_request) return [decodeRequest(update.chat_join_request, reader)];
   return [{ type: "skipped", reason: "unknown_update" }];
 }
@@ -148,6 +151,11 @@ function decodeChange(raw: ChatMemberUpdated, reader: Reader): Heard[] {
   if (!detail) return [];
   const event = noticeOf(raw, user, detail, reader);
   return [{ type: "event", event, identity: `${event.chat}/${detail.type}/${user}/${event.time}` }];
+}
+
+/** An admin who leaves or is kicked is demoted too. */
+function adminsIn({ chat, old_chat_member: was, new_chat_member: is }: ChatMemberUpdated): Heard[] {
+  return roleOf(was) === roleOf(is) ? [] : [{ type: "admins", chat: chatOf(chat) }];
 }
 
 function decodeRequest(raw: ChatJoinRequest, reader: Reader): Heard {
