@@ -116,7 +116,7 @@ export class MatchContext extends LaneContext implements EventContext {
   }
 
   async prompt(question: Content, options: object = {}): Promise<Message | undefined> {
-    if (this.conversation) return this.conversation.prompt(question, options);
+    if (this.conversation) return this.conversation.prompt(question, options, this.#selected.matcher.permission);
     throw new TypeError("A passive or fanout handler, a hook or a menu's step cannot ask a question.");
   }
 

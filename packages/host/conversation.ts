@@ -4,7 +4,7 @@ import type { Outcome, Slot, Task } from "#lanes";
 import { Deferred } from "#outbound";
 import type { Cancel } from "#time";
 import type { MatchContext } from "./context.ts";
-import { checked, duration } from "./matcher.ts";
+import { checked, duration, type Hosted } from "./matcher.ts";
 import type { Owner } from "./services.ts";
 
 const LONGEST_WAIT_MS = 3_600_000;
@@ -47,7 +47,7 @@ export class Conversation {
     });
   }
 
-  async prompt(question: Content, options: object): Promise<Message | undefined> {
+  async prompt(question: Content, options: object, permission: Hosted["permission"]): Promise<Message | undefined> {
     const { timeout } = checked(promptOptions, options, "a prompt");
     if (this.#giveUp) throw new Error("A handler asks one question at a time. Await the first.");
     const ctx = this.#ctx;
@@ -56,7 +56,7 @@ export class Conversation {
     const answered = new Deferred<Message | undefined>();
     let state = "asking" as "asking" | "waiting" | "over";
     // It listens before it asks, so that no answer can come too soon.
-    const cancel = this.#owner.prompts.ask(this.#owner.name, ctx.event, timeout, (answer) => {
+    const cancel = this.#owner.prompts.ask({ plugin: this.#owner.name, permission }, ctx.event, timeout, (answer) => {
       const wasWaiting = state === "waiting";
       state = "over";
       if (wasWaiting)

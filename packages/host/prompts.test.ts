@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { hosting } from "./host.fixture.ts";
+import { hosting, storeInMemory } from "./host.fixture.ts";
 
 function survey(plugin) {
   plugin.command("ask", { timeout: "1s" }, async (ctx) => {
@@ -53,4 +53,21 @@ test.each([
   );
   await at.say("/ask");
   expect(at.sent.at(-1)).toMatch(message);
+});
+
+test.each([
+  ["add", { type: "plugin", plugin: "test", on: false }],
+  ["add", { type: "block", user: "qq:50" }],
+  ["remove", { type: "role", role: "dj", user: "qq:50" }],
+])("a message is no answer once an admin has done %s %j", async (change, rule) => {
+  const confirm = async (ctx) => ctx.reply(`${(await ctx.prompt("sure?"))?.text}`);
+  const at = await hosting((plugin) => plugin.command("wipe", { permission: "dj" }, confirm), {
+    store: storeInMemory(),
+  });
+  await at.plugin.access.add({ type: "role", role: "dj", user: "qq:50" });
+  await at.say("/wipe");
+  await at.plugin.access[change](rule);
+  await at.say("yes");
+  await at.clock.advance(60_000);
+  expect(at.sent).toEqual(["sure?", "undefined"]);
 });

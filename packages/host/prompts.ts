@@ -3,6 +3,7 @@ import { CallError, type Channel, type Coordination, type PeerId, type Peers, ty
 import type { Selected } from "#dispatch";
 import type { Instruments, Tally } from "#telemetry";
 import type { Cancel, Clock } from "#time";
+import { barOf } from "./access.ts";
 import type { MatchContext } from "./context.ts";
 import { type Hosted, hostMatcher } from "./matcher.ts";
 import { isMeantForItself, Offer, type Planned } from "./offer.ts";
@@ -17,14 +18,18 @@ interface Named {
   readonly id: string;
 }
 
-/** With no time left, it is over. */
-interface Announcement extends Named {
+/** The answer is held to the same rules as the message that started the handler. */
+interface Asker {
   readonly plugin: string;
+  readonly permission: Hosted["permission"];
+}
+
+/** With no time left, it is over. */
+interface Announcement extends Named, Asker {
   readonly leftMs: number;
 }
 
-interface Question extends Named {
-  readonly plugin: string;
+interface Question extends Named, Asker {
   readonly askedAt: PeerId;
   readonly until: number;
   readonly stopTimer: Cancel;
@@ -82,14 +87,15 @@ export class Prompts {
   }
 
   /** Calls `settle` once, unless it throws. Cancelling ends the question unanswered. */
-  ask(plugin: string, event: ChatEvent, leftMs: number, settle: Question["settle"]): Cancel {
+  ask(asker: Asker, event: ChatEvent, leftMs: number, settle: Question["settle"]): Cancel {
+    const { plugin } = asker;
     if (!this.#takers.has(plugin)) throw new Error(`The plugin "${plugin}" is stopping, and can ask no more.`);
     if (this.#open.size >= MAX_WAITING) {
       this.#refused.add();
       throw Object.assign(new Error(`${MAX_WAITING} questions are waiting already.`), { code: "prompts_full" });
     }
     const { self } = this.#peers;
-    const question = this.#enter({ key: keyOf(event), id: `${self} ${++this.#asked}`, plugin, leftMs }, self, settle);
+    const question = this.#enter({ key: keyOf(event), id: `${self} ${++this.#asked}`, ...asker, leftMs }, self, settle);
     this.#announce(question);
     return () => void this.#end(question);
   }
@@ -102,7 +108,9 @@ export class Prompts {
     if (!taker || selected.some(({ matcher }) => isMeantForItself(matcher))) return undefined;
     const offer = new Offer("prompt_took_it");
     const handler = async (ctx: MatchContext) => offer.settle(await this.#answer(question, ctx));
-    return [{ matcher: { ...taker, handler }, rest: event.text, answers: offer }, ...offer.before(selected)];
+    const matcher = { ...taker, permission: question.permission, handler };
+    if (barOf(matcher, event)) return undefined;
+    return [{ matcher, rest: event.text, answers: offer }, ...offer.before(selected)];
   }
 
   async #answer({ key, id, askedAt }: Question, ctx: MatchContext): Promise<boolean> {
@@ -114,11 +122,15 @@ export class Prompts {
       .catch((error) => error instanceof CallError && error.code === "unanswered");
   }
 
-  #enter({ key, id, plugin, leftMs }: Announcement, askedAt: PeerId, settle?: Question["settle"]): Question {
+  #enter(
+    { key, id, plugin, permission, leftMs }: Announcement,
+    askedAt: PeerId,
+    settle?: Question["settle"],
+  ): Question {
     const earlier = this.#open.get(key);
     if (earlier) this.#end(earlier);
     const stopTimer = this.#clock.after(leftMs, () => this.#end({ key, id }));
-    const question = { key, id, plugin, askedAt, until: this.#clock.now() + leftMs, stopTimer, settle };
+    const question = { key, id, plugin, permission, askedAt, until: this.#clock.now() + leftMs, stopTimer, settle };
     this.#open.set(key, question);
     return question;
   }
@@ -134,7 +146,7 @@ export class Prompts {
     return true;
   }
 
-  #announce({ key, id, plugin, until }: Question, leftMs = until - this.#clock.now()): void {
-    this.#announcements.broadcast({ key, id, plugin, leftMs });
+  #announce({ key, id, plugin, permission, until }: Question, leftMs = until - this.#clock.now()): void {
+    this.#announcements.broadcast({ key, id, plugin, permission, leftMs });
   }
 }
