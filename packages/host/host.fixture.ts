@@ -21,6 +21,7 @@ export function storeInMemory() {
       writes++;
       return rows.set(idOf(key), change(rows.get(idOf(key)))).get(idOf(key));
     },
+    prune: async () => {},
     digest: async () => `${writes}`,
     latest: async (key) => [...rows].flatMap(([id, value]) => (id.startsWith(idOf(key)) && value ? { value } : [])),
   };

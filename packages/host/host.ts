@@ -94,7 +94,7 @@ export class Host implements Handlers<Plan> {
       schedules: this.schedules,
       instruments,
       work: immediateWork(services),
-      sharing: new Sharing(services.coordination, instruments),
+      sharing: new Sharing(services, instruments),
       prompts: new Prompts(services.coordination, instruments),
       hooks: new Hooks(),
       threads: new Threads(services.overload, instruments),

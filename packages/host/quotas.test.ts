@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { startPostgres } from "../../test/support/postgres.ts";
+import { open } from "../storage/storage.fixture.ts";
 import { GROUP, hosting, storeInMemory } from "./host.fixture.ts";
 
 const USED_UP = "That has been used up for now. Try again later.";
@@ -38,4 +40,20 @@ test("a call during the cooldown uses none of the quota", async () => {
   await at.clock.advance(1000);
   await at.say("/go 3");
   expect(at.sent).toEqual(["1", "3"]);
+});
+
+test("the rows of periods that are over are deleted, and no others", async () => {
+  const server = await startPostgres();
+  const store = await open({ databaseUrl: await server.freshDatabase() });
+  onTestFinished(() => store.close().then(server.destroy));
+  const at = await limited({ quota: { times: 1, every: "1h" } }, store);
+  const other = { plugin: "test", name: "quota of its own", scope: "kept" };
+  await store.state.update(other, () => ({ until: 1, text: "\0" }));
+  const scopes = async () => (await store.sql.query({ text: "select scope from oxherd.state order by 1" })).rows;
+
+  await at.say("/go first");
+  await vi.waitFor(() => expect(at.sent).toEqual(["first"]), 10_000);
+  await at.clock.advance(3_600_000);
+  await at.say("/go second", "qq:51");
+  await expect.poll(scopes, { timeout: 10_000 }).toEqual([{ scope: "kept" }, { scope: `${GROUP}/qq:51/` }]);
 });

@@ -1,8 +1,13 @@
 import { z } from "zod";
 import { type ChatEvent, withoutTopic } from "#chat";
-import type { StateKey } from "#storage";
+import { RUNTIME } from "#menus";
+import type { Storage } from "#storage";
+import { type Instruments, throttle } from "#telemetry";
 import { type Times, timesFields, withTimetable } from "./timetable.ts";
 import type { UnitOfWork } from "./work.ts";
+
+const ROWS = { plugin: RUNTIME, name: "quota ", scope: "" };
+const PRUNE_EVERY_MS = 3_600_000;
 
 export const per = z.enum(["member", "person", "chat"]).default("member");
 
@@ -34,15 +39,33 @@ export function whoseUse(
   return `${per === "person" ? "" : withoutTopic(chat)}/${per === "chat" ? "" : user}/${part === "fanout" ? account : ""}`;
 }
 
-/** Counts a use. It is state, so it outlasts a restart, and on durable input it counts only if the handler commits. */
-export async function useQuota({ times, next }: Quota, key: StateKey, work: UnitOfWork, now: number): Promise<Verdict> {
-  let verdict: Verdict = "allowed";
-  await work.update(key, (stored) => {
-    const last = stored as Used | undefined;
-    // JSON has no Infinity.
-    const used: Used = last && now < last.until ? last : { count: 0, until: Math.min(next(now), Number.MAX_VALUE) };
-    verdict = used.count < times ? "allowed" : used.told ? "refused_again" : "refused";
-    return verdict === "allowed" ? { count: used.count + 1, until: used.until } : { ...used, told: true };
-  });
-  return verdict;
+/** The uses of matchers. They are state, so they outlast a restart, and on durable input count only with the commit. */
+export class Quotas {
+  readonly #storage: Pick<Storage, "state">;
+  readonly #instruments: Instruments;
+  readonly #mayPrune: (key: string) => boolean;
+
+  constructor(storage: Pick<Storage, "state">, instruments: Instruments) {
+    this.#storage = storage;
+    this.#instruments = instruments;
+    this.#mayPrune = throttle(instruments.clock, PRUNE_EVERY_MS);
+  }
+
+  async use({ times, next }: Quota, matcher: string, scope: string, work: UnitOfWork): Promise<Verdict> {
+    const { clock, log } = this.#instruments;
+    const now = clock.wall();
+    let verdict: Verdict = "allowed";
+    await work.update({ ...ROWS, name: ROWS.name + matcher, scope }, (stored) => {
+      const last = stored as Used | undefined;
+      // JSON has no Infinity.
+      const used: Used = last && now < last.until ? last : { count: 0, until: Math.min(next(now), Number.MAX_VALUE) };
+      verdict = used.count < times ? "allowed" : used.told ? "refused_again" : "refused";
+      return verdict === "allowed" ? { count: used.count + 1, until: used.until } : { ...used, told: true };
+    });
+    // Only a use makes rows, so an idle database is left asleep.
+    if (this.#mayPrune(ROWS.name)) {
+      this.#storage.state.prune(ROWS, now).catch((err) => log.debug({ err }, "Pruning the quotas was put off"));
+    }
+    return verdict;
+  }
 }

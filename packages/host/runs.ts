@@ -2,7 +2,6 @@ import { isGroup, isPretend } from "#chat";
 import { parseArguments, usageOf } from "#dispatch";
 import type { Delivery, Policy } from "#gate";
 import type { Lane, Outcome, Slot, Task } from "#lanes";
-import { RUNTIME } from "#menus";
 import type { Activities } from "./activity.ts";
 import { runPluginCode } from "./confinement.ts";
 import { MatchContext } from "./context.ts";
@@ -10,7 +9,7 @@ import { Conversation } from "./conversation.ts";
 import { cooldownName } from "./cooldowns.ts";
 import type { Planned } from "./offer.ts";
 import type { Stopwatch } from "./plugin-meter.ts";
-import { useQuota, whoseUse } from "./quotas.ts";
+import { whoseUse } from "./quotas.ts";
 import type { RunRecord } from "./run-record.ts";
 import { bounded } from "./sharing.ts";
 import type { UnitOfWork } from "./work.ts";
@@ -171,12 +170,14 @@ export class MatcherRun implements Task {
   #startInQuota(ctx: MatchContext, slot: Slot): unknown {
     const { quota, owner, name, part } = this.#selected.matcher;
     if (!quota) return this.#start(ctx);
-    const key = {
-      plugin: RUNTIME,
-      name: `quota ${bounded(name, "A matcher's name")}`,
-      scope: whoseUse(quota.per, part, ctx),
-    };
-    return slot.pause(useQuota(quota, key, this.#attendant?.work ?? owner.work, owner.clock.wall())).then((verdict) => {
+    const work = this.#attendant?.work ?? owner.work;
+    const use = owner.sharing.quotas.use(
+      quota,
+      bounded(name, "A matcher's name"),
+      whoseUse(quota.per, part, ctx),
+      work,
+    );
+    return slot.pause(use).then((verdict) => {
       slot.signal.throwIfAborted();
       if (verdict === "allowed") return this.#start(ctx);
       return verdict === "refused" ? this.#refuse(ctx, "quota", "oxherd-quota-used") : this.#skip("quota");

@@ -7,6 +7,8 @@ import { Cooldowns, takeAgain } from "./cooldowns.ts";
 import { History } from "./history.ts";
 import { type HeldLock, Locks } from "./locks.ts";
 import { checked, durationOrZero, lifetime } from "./matcher.ts";
+import { Quotas } from "./quotas.ts";
+import type { Services } from "./services.ts";
 
 const LONGEST_PLAIN_NAME = 200;
 
@@ -26,6 +28,7 @@ const bufferOptions = z.strictObject({
 /** What plugins share across the fleet, each under its own name. */
 export class Sharing {
   readonly cooldowns: Cooldowns;
+  readonly quotas: Quotas;
   readonly history: History;
   readonly #coordination: Coordination;
   readonly #locks: Locks;
@@ -33,7 +36,7 @@ export class Sharing {
   readonly #claimed: (outcome: "won" | "lost") => Tally;
   readonly #tallies: (buffer: string) => BufferTallies;
 
-  constructor(coordination: Coordination, instruments: Instruments) {
+  constructor({ coordination, storage }: Pick<Services, "coordination" | "storage">, instruments: Instruments) {
     const { metrics } = instruments;
     const appends = metrics.counterBy("buffer_appends_total", "Items appended to buffers", "buffer");
     this.#coordination = coordination;
@@ -41,6 +44,7 @@ export class Sharing {
     this.#claimed = metrics.counterBy("plugin_claims_total", "Claims that plugins made", "outcome");
     this.#tallies = (buffer) => ({ appended: appends(buffer), unfit: metrics.dropped("buffer_item_unfit") });
     this.cooldowns = new Cooldowns(coordination.claims, instruments);
+    this.quotas = new Quotas(storage, instruments);
     this.history = new History((limits) => this.#open("history", limits), this.#tallies("history"), instruments);
     metrics.gauge("claims_held", "The fleet's claims, locks, cooldowns and activities", () =>
       coordination.claims.count(),

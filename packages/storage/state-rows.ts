@@ -9,6 +9,7 @@ export interface Row {
   readonly version: number;
 }
 
+const PRUNED_AT_ONCE = 2000;
 const ABSENT: Row = { json: undefined, version: 0 };
 
 export async function readRow(db: Queryable, key: RowKey): Promise<Row> {
@@ -30,6 +31,17 @@ export function latestRows(db: Queryable, { plugin, name, scope }: RowKey, limit
 export async function digestOfRows(db: Queryable, key: RowKey): Promise<string> {
   const [row] = await selectDigest(db).execute(key);
   return row?.digest ?? "";
+}
+
+/** Deletes a batch, so that nobody waits long for the database. True if there may be more. */
+export async function pruneRows(db: Queryable, { plugin, name }: RowKey, now: number): Promise<boolean> {
+  // The `case` keeps the cast from other states' values, which Postgres may be unable to read.
+  const { rowCount } = await db.execute(sql`
+    delete from ${state} where ctid = any(array(
+      select ctid from ${state} where plugin = ${plugin} and starts_with(name, ${name})
+      and case when plugin = ${plugin} and starts_with(name, ${name}) then (json::json ->> 'until')::float8 <= ${now} end
+      limit ${PRUNED_AT_ONCE} for update skip locked))`);
+  return rowCount === PRUNED_AT_ONCE;
 }
 
 /** Reads the row, and keeps other writers from it until the transaction ends. */

@@ -4,7 +4,16 @@ import { decodeName, decodeValue, encodeName, encodeValue } from "./encoding.ts"
 import { StorageError, withoutQuery } from "./errors.ts";
 import { Rounds } from "./rounds.ts";
 import type { Queryable } from "./schema.ts";
-import { digestOfRows, latestRows, lockRow, type Row, type RowKey, readRow, writeRow } from "./state-rows.ts";
+import {
+  digestOfRows,
+  latestRows,
+  lockRow,
+  pruneRows,
+  type Row,
+  type RowKey,
+  readRow,
+  writeRow,
+} from "./state-rows.ts";
 
 export interface StateKey {
   readonly plugin: string;
@@ -80,6 +89,11 @@ export class StateStore {
   /** A text that changes when a value of the key's state does, in any scope. */
   digest(key: StateKey): Promise<string> {
     return digestOfRows(this.#db, rowKeyOf(key));
+  }
+
+  /** Deletes the values whose `until` has come, of every state whose name starts with the key's. */
+  async prune(key: StateKey, now: number): Promise<void> {
+    while (await pruneRows(this.#db, rowKeyOf(key), now));
   }
 
   async #join<Item, Result>(rounds: Rounds<RowKey, Item, Result>, key: StateKey, item: Item): Promise<Result> {
