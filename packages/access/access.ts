@@ -5,8 +5,11 @@ import type { Place } from "./rulebook.ts";
 import type { AccessSettings } from "./settings.ts";
 import type { StoredRules } from "./stored-rules.ts";
 
-/** Whether a plugin runs where no rule says. One that is `always` on cannot be turned off. */
-export type Enabled = boolean | "always";
+/**
+ * Whether a plugin runs where no rule says. `false`: only an owner can turn it on. `"opt-in"`: off, and a group's admin
+ * can turn it on too. `"always"`: it cannot be turned off.
+ */
+export type Enabled = boolean | "opt-in" | "always";
 
 /** Who may do what, and where. It answers from memory. */
 export class Access {
@@ -30,7 +33,7 @@ export class Access {
   }
 
   isOn({ name, enabled }: { readonly name: string; readonly enabled: Enabled }, place: Place): boolean {
-    return enabled === "always" || (this.rules.book.isOn(name, place) ?? enabled);
+    return enabled === "always" || (this.rules.book.isOn(name, place) ?? enabled === true);
   }
 
   /** Whether the event's person has any of the permissions. Undefined when only the platform can tell. */

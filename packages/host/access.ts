@@ -12,8 +12,8 @@ export type Permission = string | readonly string[];
 export interface PluginStanding {
   readonly name: string;
   readonly on: boolean;
-  /** No rule turns it off. */
-  readonly always: boolean;
+  /** As it is defined. */
+  readonly enabled: Enabled;
 }
 
 /** The fleet's access rules. It does what it is told: check first that whoever asks may. */
@@ -30,7 +30,7 @@ export interface AccessRules {
 }
 
 export const permissions = z.preprocess((given) => [given].flat(), z.array(permissionName).min(1));
-export const enabled = z.literal([true, false, "always"]).default(true);
+export const enabled = z.literal([true, false, "opt-in", "always"]).default(true);
 
 export function hostAccess({ settings, storage, outbound }: Services, instruments: Instruments): Access {
   const askRole = async ({ account, chat, user }: ChatEvent) =>
@@ -44,8 +44,7 @@ export function accessRules(access: Access, loaded: () => { name: string; enable
     list: () => rules.book.rules,
     add: async (rule) => rules.add(confined(rule)),
     remove: async (rule) => rules.remove(confined(rule)),
-    plugins: (place) =>
-      loaded().map((one) => ({ name: one.name, on: access.isOn(one, place), always: one.enabled === "always" })),
+    plugins: (place) => loaded().map((one) => ({ name: one.name, on: access.isOn(one, place), enabled: one.enabled })),
     isOwner: (user) => access.isOwner(user),
   };
 }

@@ -16,9 +16,14 @@ const sample = definePlugin({
   },
 });
 
+const dormant = [
+  { name: "withheld", enabled: false, setup() {} },
+  { name: "offered", enabled: "opt-in", setup() {} },
+];
+
 /** `ask` gives the reply to a text, in which GROUP and BOT stand for those ids. */
 async function dialogues() {
-  const { fleet, group } = await fleetWith([sample, admin, help], { settings: { owners: [OWNER] } });
+  const { fleet, group } = await fleetWith([sample, admin, help, ...dormant], { settings: { owners: [OWNER] } });
   for (const user of [ADMIN, "qq:9"]) await group.setRole(user, "admin");
   return async (user, text, where) => {
     const said = text.replace("GROUP", group.id).replace("BOT", fleet.accounts[0].slice("qq:".length));
@@ -44,10 +49,21 @@ test.each([
   [
     "an owner's off outweighs an admin's on",
     [OWNER, "/plugin off test --everywhere", "Done."],
-    [ADMIN, "/plugin on test", "An owner has turned test off everywhere."],
+    [ADMIN, "/plugin on test", "Only the bot's owners can turn test on."],
     [OWNER, "/plugin on test", "test: on"],
     [OWNER, "/plugin off test --account BOT", "Done."],
     [ADMIN, "/plugin reset test", "test: off"],
+  ],
+  [
+    "an admin turns on what is opt-in, and only an owner what is disabled",
+    [ADMIN, "/plugin", expect.stringContaining("withheld: off\noffered: off")],
+    [ADMIN, "/plugin on offered", "offered: on"],
+    [ADMIN, "/plugin on withheld", "Only the bot's owners can turn withheld on."],
+    [OWNER, "/plugin on withheld --everywhere", "Done."],
+    [ADMIN, "/plugin off withheld", "withheld: off"],
+    [ADMIN, "/plugin on withheld", "withheld: on"],
+    [OWNER, "/plugin reset withheld --everywhere", "Done."],
+    [ADMIN, "/plugin", expect.stringContaining("withheld: off")],
   ],
   [
     "nobody is locked out",

@@ -1,4 +1,5 @@
 import { type AccessRule, arg, type ChatId, definePlugin, type MessageContext, type Plugin, z } from "#sdk";
+import { groupOf } from "./groups.ts";
 import { locales } from "./locales.ts";
 
 const SHOWN_RULES = 50;
@@ -49,14 +50,16 @@ function toggles(plugin: Plugin): void {
         const { name } = ctx.args;
         const { account } = ctx.options;
         const standing = () => access.plugins(ctx).find((one) => one.name === name);
-        if (!standing()) return ["admin-no-plugin"];
-        if (standing()?.always) return ["admin-always-on", { name }];
-        const offForAll = (rule: AccessRule) =>
-          rule.type === "plugin" && rule.plugin === name && !rule.on && !rule.chat && !rule.account;
-        if (verb === "on" && !access.isOwner(ctx.user) && access.list().some(offForAll)) {
-          return ["admin-off-by-owner", { name }];
-        }
+        const enabled = standing()?.enabled;
+        if (enabled === undefined) return ["admin-no-plugin"];
+        if (enabled === "always") return ["admin-always-on", { name }];
         const toggle = { type: "plugin", plugin: name, on: verb === "on", chat, account } as const;
+        const isWithheld = enabled === false || access.list().some((rule) => isOffForAll(rule, name));
+        if (verb === "on" && isWithheld && !access.isOwner(ctx.user)) {
+          // An admin can still take back the group's own "off", from a plugin that an owner has turned on more widely.
+          if (!standing()?.on) await access.remove(toggle);
+          return [standing()?.on ? "admin-is-on" : "admin-off-by-owner", { name }];
+        }
         await (verb === "reset" ? access.remove(toggle) : access.add(toggle));
         // Another rule may outweigh this one, so the answer tells how things stand.
         return chat === ctx.chat ? [standing()?.on ? "admin-is-on" : "admin-is-off", { name }] : ["admin-done"];
@@ -64,6 +67,9 @@ function toggles(plugin: Plugin): void {
     );
   }
 }
+
+const isOffForAll = (rule: AccessRule, name: string) =>
+  rule.type === "plugin" && rule.plugin === name && !rule.on && !rule.chat && !rule.account;
 
 function blocks(plugin: Plugin): void {
   const { access } = plugin;
@@ -151,8 +157,7 @@ async function change(ctx: Context, work: (chat: ChatId | undefined) => Promise<
 
 function list({ access }: Plugin, ctx: Context, lineOf: (rule: AccessRule) => string | false): Promise<unknown> {
   return change(ctx, async (chat) => {
-    // Rules are filed under a topic's group.
-    const group = chat?.split("/")[0];
+    const group = chat && groupOf(chat);
     const lines = access.list().flatMap((rule) => (rule.chat === group && lineOf(rule)) || []);
     if (lines.length === 0) return ["admin-list-empty"];
     return ["admin-list", { count: lines.length, lines: lines.slice(-SHOWN_RULES).join("\n") }];

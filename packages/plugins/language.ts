@@ -1,4 +1,5 @@
 import { arg, definePlugin } from "#sdk";
+import { isGroup } from "./groups.ts";
 import { locales } from "./locales.ts";
 
 const AUTOMATIC = ["auto", "自动", "авто"];
@@ -19,14 +20,14 @@ export const language = definePlugin({
       const wanted = words.filter((word) => !GROUP.includes(word)).join(" ");
       const offered = plugin.languages();
       const found = offered.find(({ code, name }) => [code, name].some((text) => text.toLowerCase() === wanted));
-      const inGroup = ctx.chat.includes(":group:");
+      const inGroup = isGroup(ctx.chat);
 
       if (!found && !AUTOMATIC.includes(wanted)) {
         const t = await ctx.translator();
         const lines = offered.map(({ code, name }) => `${code} — ${name}`);
         return ctx.reply([t("language-how"), ...lines, ...(inGroup ? [t("language-how-group")] : [])].join("\n"));
       }
-      if (forGroup && (!inGroup || ctx.event.role === "member")) {
+      if (forGroup && (!inGroup || !(await ctx.may("admin")))) {
         const t = await ctx.translator();
         return ctx.reply(t(inGroup ? "language-admins-only" : "oxherd-needs-group"));
       }

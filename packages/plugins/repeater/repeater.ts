@@ -11,7 +11,7 @@ const DAY_SEC = 86_400;
 /** Learns which line follows which in a group, and chimes in. */
 export const repeater = definePlugin({
   name: "repeater",
-  enabled: false,
+  enabled: "opt-in",
   locales,
   config: {
     cooldownSec: z.int().min(1).max(DAY_SEC).default(30),
