@@ -4,6 +4,7 @@ import { sentSegments, textOf } from "../../support/fleet/content.js";
 import { FakeQQ } from "../../support/fleet.js";
 import { quantile } from "../figures.js";
 import { usageOf } from "../usage.js";
+import { FORMS } from "./forms.js";
 import { FIRST_ACCOUNT, Traffic } from "./traffic.js";
 
 const QUIET_MS = 500;
@@ -11,8 +12,9 @@ const DRAIN_MS = 30_000;
 
 const { url, token, pid, accounts, seconds, warmup, window, rate, chatty, ...shape } = JSON.parse(process.argv[2]);
 
+const { dialect } = FORMS[shape.form ?? "plain"];
 const qq = new FakeQQ({ url, token });
-qq.accounts(...Array.from({ length: accounts }, (_, index) => ({ id: FIRST_ACCOUNT + index })));
+qq.accounts(...Array.from({ length: accounts }, (_, index) => ({ id: FIRST_ACCOUNT + index, dialect })));
 const traffic = new Traffic(qq, shape);
 
 /** When each reply that is still due was asked for. */
@@ -86,8 +88,7 @@ async function drive(duration) {
 }
 
 for (const account of qq.fleet) {
-  account.override("send_group_msg", onSend);
-  account.override("send_msg", onSend);
+  for (const action of ["send_group_msg", "send_msg", "send_message"]) account.override(action, onSend);
 }
 await qq.connect();
 await drain();

@@ -11,7 +11,7 @@ const koishi = (...extra) => ({
 
 /** Each takes `--port`, serves OneBot 11 there on loopback, and then prints a line with `"ready":true`. */
 export const SERVERS = {
-  floor: { script: "messages/floor.js", args: () => [] },
+  floor: { script: "messages/floor.js", args: ({ form = "plain" }) => ["--form", form] },
   // Without a database every account answers; with one, each group is assigned to one account.
   koishi: koishi(),
   "koishi-db": koishi("--database"),

@@ -1,4 +1,6 @@
 import { scatter } from "../../support/fleet/numbers.js";
+import { FORMS } from "./forms.js";
+import { callOf } from "./matchers.js";
 
 export const FIRST_ACCOUNT = 1_800_000_000;
 export const FIRST_GROUP = 700_000_000;
@@ -16,10 +18,17 @@ export class Traffic {
   messages = 0;
   #state;
   #groups;
+  #form;
+  #matchers;
   #ids = 0;
 
-  /** Makes `groups` groups in `qq`, each with `copies` of its accounts, so that all accounts are about as busy. */
-  constructor(qq, { groups, copies, seed }) {
+  /**
+   * Makes `groups` groups in `qq`, each with `copies` of its accounts, so that all accounts are about as busy.
+   * With `matchers`, a `kind` and a `count`, requests are for those and not for the reference workload.
+   */
+  constructor(qq, { groups, copies, seed, form = "plain", matchers }) {
+    this.#form = FORMS[form];
+    this.#matchers = matchers;
     this.#state = Math.imul(seed, 0x9e3779b1) | 1;
     this.#groups = Array.from({ length: groups }, (_, index) => {
       const first = Math.floor((index * qq.fleet.length) / groups);
@@ -35,7 +44,12 @@ export class Traffic {
   /** Says nine lines of chatter and a request. Returns the one reply that is due, which no other round shares. */
   round() {
     for (let line = 0; line < CHATTER_PER_REQUEST; line++) this.#say(this.#chatter());
-    const [request, text] = this.#request(1_000_000_000 + this.messages);
+    const ticket = 1_000_000_000 + this.messages;
+    if (this.#matchers) {
+      const { kind, count } = this.#matchers;
+      return { group: this.#say(callOf(kind, this.#below(count), this.#chatter()), `${ticket}`), text: `ok ${ticket}` };
+    }
+    const [request, text] = this.#request(ticket);
     return { group: this.#say(request), text };
   }
 
@@ -49,36 +63,17 @@ export class Traffic {
   }
 
   #chatter() {
-    const words = Array.from({ length: 2 + this.#below(9) }, () => WORDS[this.#below(WORDS.length)]);
+    const words = Array.from({ length: 2 + this.#below(this.#form.words - 1) }, () => WORDS[this.#below(WORDS.length)]);
     return words.join(this.#below(2) ? "" : " ");
   }
 
-  /** Each member gets its own frame, with NapCat's fields in NapCat's order. */
-  #say(text) {
+  /** Each member gets its own frame. */
+  #say(text, card = "") {
     const group = this.#groups[this.#below(this.#groups.length)];
-    const person = FIRST_PERSON + this.#below(PEOPLE);
-    const copy = {
-      self_id: 0,
-      user_id: person,
-      time: Math.floor(Date.now() / 1000),
-      message_id: 0,
-      message_seq: 0,
-      real_id: 0,
-      real_seq: String(++group.sequence),
-      message_type: "group",
-      sender: { user_id: person, nickname: `群友${person % 1000}`, card: "", role: "member" },
-      raw_message: text,
-      font: 14,
-      sub_type: "normal",
-      message: [{ type: "text", data: { text } }],
-      message_format: "array",
-      post_type: "message",
-      group_id: group.id,
-      group_name: `群${group.id}`,
-    };
+    const facts = { group: group.id, person: FIRST_PERSON + this.#below(PEOPLE), card, sequence: ++group.sequence };
+    const copy = this.#form.event(text, facts, (limit) => this.#below(limit));
     for (const account of group.members) {
-      copy.self_id = account.id;
-      copy.message_id = copy.message_seq = copy.real_id = this.nextId();
+      this.#form.address(copy, account.id, this.nextId());
       account.sendRaw(JSON.stringify(copy));
     }
     this.messages++;
