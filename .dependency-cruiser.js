@@ -20,6 +20,7 @@ const LAYERS = [
   ["packages/coordination"],
   ["packages/lanes", "packages/i18n", "packages/telemetry"],
   ["packages/chat", "packages/time"],
+  ["packages/errors"],
 ];
 
 const anyOf = (folders) => `^(${folders.join("|")})/`;

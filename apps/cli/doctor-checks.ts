@@ -8,6 +8,7 @@ import pg from "pg";
 import { adminPortOf, authority } from "#admin";
 import { connectionOptions } from "#cluster";
 import { isLoopback, type Settings } from "#config";
+import { reasonOf } from "#errors";
 import { upstreamsIn } from "#relay";
 import { postgresBackend } from "#storage";
 import { BotApi, botsIn } from "#telegram";
@@ -141,7 +142,7 @@ async function database(settings: Settings): Promise<Found[]> {
       { ...clock(aheadMs), subject: "clock" },
     ];
   } catch (error) {
-    return [fail(`${Object(error).message || Object(error).code}. ${advice}`)];
+    return [fail(`${reasonOf(error)}. ${advice}`)];
   } finally {
     void client.end();
   }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { codeOf } from "#errors";
 import type { Instruments } from "#telemetry";
 import { startUp } from "#worker";
 import { clusterFolderIn, occupy, URL_FILES } from "./folder.ts";
@@ -18,7 +19,7 @@ export function openClusterPostgres(dataDir: string, env: NodeJS.ProcessEnv, ins
       return { url: postgres.url };
     } catch (error) {
       const urlFile = join(clusterFolderIn(dataDir), URL_FILES.Postgres);
-      if ((error as { code?: string }).code !== "storage_locked" || !existsSync(urlFile)) throw error;
+      if (codeOf(error) !== "storage_locked" || !existsSync(urlFile)) throw error;
       return { url: await readFile(urlFile, "utf8") };
     }
   });

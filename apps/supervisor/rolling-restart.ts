@@ -1,3 +1,4 @@
+import { reasonOf } from "#errors";
 import type { Logger } from "#telemetry";
 import type { Child } from "./child.ts";
 import type { HubApi } from "./hub-api.ts";
@@ -37,7 +38,7 @@ export function rollingRestart(
       await api.run({ type: "rebalance" });
       log.info("The rolling restart is complete");
     } catch (error) {
-      if (!stopping.aborted) log.error(`The rolling restart has stopped. ${(error as Error).message}`);
+      if (!stopping.aborted) log.error(`The rolling restart has stopped. ${reasonOf(error)}`);
     } finally {
       rolling = false;
     }

@@ -1,5 +1,6 @@
 import type { SandboxDoor } from "#admin";
 import type { Calls } from "#coordination";
+import { reasonOf } from "#errors";
 import type { Host } from "#host";
 import { type SandboxPorts, Scene } from "#sandbox";
 import type { Instruments } from "#telemetry";
@@ -14,7 +15,7 @@ export function openSandbox(ports: SandboxPorts & { host: Host }, instruments: I
         const preferred = "language" in order && order.language ? [order.language] : undefined;
         return { ...scene.carryOut(order), commands: ports.host.help(preferred) };
       } catch (error) {
-        return { refused: Object(error).message };
+        return { refused: reasonOf(error) };
       }
     },
     media: async ({ line, segment }) => scene?.media(line, segment),

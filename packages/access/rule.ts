@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type AccountId, type ChatId, isChatId, isUserId, platformOf, type UserId, withoutTopic } from "#chat";
+import { CodedError } from "#errors";
 
 /** Without a `chat` or an `account`, a rule holds everywhere. */
 export type AccessRule =
@@ -14,14 +15,8 @@ export type AccessRule =
   /** Without a `user`, it is the whole chat. */
   | { readonly type: "block"; readonly user?: UserId | undefined; readonly chat?: ChatId | undefined };
 
-export class AccessError extends Error {
+export class AccessError extends CodedError<"rule_invalid" | "rules_full"> {
   override readonly name = "AccessError";
-  readonly code: "rule_invalid" | "rules_full";
-
-  constructor(code: AccessError["code"], message: string) {
-    super(message);
-    this.code = code;
-  }
 }
 
 const name = z.string().regex(/^[a-z][a-z0-9-]{0,39}$/, "Use up to 40 lower-case letters, digits and dashes");

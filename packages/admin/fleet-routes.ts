@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { stream } from "hono/streaming";
 import { userId } from "#chat";
+import { reasonOf } from "#errors";
 import { commandSchema, type Fleet, type Step } from "./fleet.ts";
 import { parsed } from "./parsed.ts";
 
@@ -44,6 +45,6 @@ async function* endingInFailure(steps: AsyncGenerator<Step>): AsyncGenerator<Ste
   try {
     yield* steps;
   } catch (error) {
-    yield { type: "failed", message: (error as Error).message };
+    yield { type: "failed", message: reasonOf(error) };
   }
 }

@@ -1,3 +1,4 @@
+import { reasonOf } from "#errors";
 import type { Instruments } from "#telemetry";
 import { keyOf } from "./alerts.ts";
 import type { RaisedAlert } from "./api.ts";
@@ -51,7 +52,7 @@ export class Push {
       await this.#send({ text: textOf(raised, cleared), raised, cleared });
       this.told = { alerts: [...known.filter((alert) => isIn(alerts, alert)), ...raised], at: now };
     } catch (error) {
-      this.#instruments.log.warn(`Alerts were not pushed, and will be tried again. ${Object(error).message}`);
+      this.#instruments.log.warn(`Alerts were not pushed, and will be tried again. ${reasonOf(error)}`);
     } finally {
       this.#sending = false;
     }

@@ -1,3 +1,4 @@
+import { CodedError } from "#errors";
 import type { Request, Role } from "./event.ts";
 import type { ChatId, MessageId, UserId } from "./ids.ts";
 import type { ForwardedMessage, Media, Segment } from "./segment.ts";
@@ -64,13 +65,6 @@ export type ActionErrorCode =
   /** Another worker has answered the message. */
   | "handled_elsewhere";
 
-/** Tell these apart by `code`: a plugin may hold another copy of this class. */
-export class ActionError extends Error {
+export class ActionError extends CodedError<ActionErrorCode> {
   override readonly name = "ActionError";
-  readonly code: ActionErrorCode;
-
-  constructor(code: ActionErrorCode, message: string, options?: ErrorOptions) {
-    super(message, options);
-    this.code = code;
-  }
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ConnectionOptions, connect, credsAuthenticator, type NatsConnection, type NatsError } from "nats";
+import { codeOf } from "#errors";
 import { type Instruments, throttle } from "#telemetry";
 import type { ClusterSettings } from "./settings.ts";
 
@@ -54,7 +55,7 @@ export async function connectToNats(settings: ClusterSettings, { clock, log }: I
     try {
       return await connect(options);
     } catch (cause) {
-      if (!NOT_UP.test(`${(cause as { code?: string }).code}`)) {
+      if (!NOT_UP.test(`${codeOf(cause)}`)) {
         throw new Error(`Cannot connect to NATS at ${options.servers}. Check OXHERD_NATS_URL and its files.`, {
           cause,
         });

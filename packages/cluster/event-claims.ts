@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { ClaimedEvent, Claims, EventClaims, Peers } from "#coordination";
 import { type Instruments, type Tally, throttle } from "#telemetry";
-import type { Clock } from "#time";
+import { type Clock, pause } from "#time";
 
 /** An event that was received longer ago than this is no longer answered. */
 const CLAIM_WITHIN_MS = 120_000;
@@ -95,7 +95,7 @@ export class StoredEventClaims implements EventClaims {
           this.#outcomes(won ? "won" : "lost").add();
           return won;
         }
-        await new Promise<void>((resolve) => this.#clock.after(RETRY_MS, resolve));
+        await pause(this.#clock, RETRY_MS);
       }
       return this.#giveUp("claim_expired");
     } finally {

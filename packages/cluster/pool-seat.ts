@@ -1,3 +1,4 @@
+import { reasonOf } from "#errors";
 import { type Holding, type Roster, type SharedPool, StorageError, type StorageSettings } from "#storage";
 import { type Instruments, throttle } from "#telemetry";
 import { type Cancel, pause } from "#time";
@@ -107,7 +108,7 @@ export class PoolSeat {
           return await this.#sit();
         } catch (error) {
           if (first && error instanceof StorageError && error.code === "storage_invalid") throw error;
-          if (this.#mayLog("waiting")) this.#instruments.log.warn(`Waiting for Postgres. ${(error as Error).message}`);
+          if (this.#mayLog("waiting")) this.#instruments.log.warn(`Waiting for Postgres. ${reasonOf(error)}`);
         } finally {
           // One that is not released expires.
           if (!skipsDoor) await claims.release(DOOR_CLAIM, peers.self).catch(() => {});

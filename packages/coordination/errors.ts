@@ -1,3 +1,5 @@
+import { CodedError } from "#errors";
+
 export type CoordinationErrorCode =
   /** NATS is away or did not answer. A write may have taken effect all the same. */
   | "cluster_unavailable"
@@ -8,13 +10,6 @@ export type CoordinationErrorCode =
   | "lock_lost"
   | "item_too_large";
 
-/** Tell these apart by `code`: a plugin may hold another copy of this class. */
-export class CoordinationError extends Error {
+export class CoordinationError extends CodedError<CoordinationErrorCode> {
   override readonly name = "CoordinationError";
-  readonly code: CoordinationErrorCode;
-
-  constructor(code: CoordinationErrorCode, message: string, options?: ErrorOptions) {
-    super(message, options);
-    this.code = code;
-  }
 }

@@ -1,3 +1,4 @@
+import { CodedError } from "#errors";
 import type { Cancel } from "#time";
 
 /** One run of one process. A restart gives a new id. */
@@ -43,13 +44,7 @@ export interface Calls {
   procedure<Request, Result>(name: string): Procedure<Request, Result>;
 }
 
-export class CallError extends Error {
+/** With `unreachable` and `too_large` nothing was sent. With `unanswered` the call may have been carried out. */
+export class CallError extends CodedError<"unreachable" | "too_large" | "unanswered"> {
   override readonly name = "CallError";
-  /** With `unreachable` and `too_large` nothing was sent. With `unanswered` the call may have been carried out. */
-  readonly code: "unreachable" | "too_large" | "unanswered";
-
-  constructor(code: CallError["code"], message: string) {
-    super(message);
-    this.code = code;
-  }
 }

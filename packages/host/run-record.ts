@@ -1,4 +1,5 @@
 import { type ChatId, platformOf } from "#chat";
+import { codeOf } from "#errors";
 import type { Delivery, Policy } from "#gate";
 import type { Outcome } from "#lanes";
 import type { Sending } from "#outbound";
@@ -103,7 +104,7 @@ export class RunRecord {
 
   ended(owner: Owner, name: string, outcome: Outcome, durable = false): void {
     if (outcome.type === "done") return;
-    if (outcome.type === "failed" && Object(outcome.error).code === "handled_elsewhere") return;
+    if (outcome.type === "failed" && codeOf(outcome.error) === "handled_elsewhere") return;
     // A checkpoint was refused, and the handler will run again.
     if (outcome.type === "failed" && outcome.error instanceof QueueError && outcome.error.code !== "full") return;
     if (outcome.type !== "dropped") owner.meter.failures.add();

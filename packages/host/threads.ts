@@ -4,6 +4,7 @@ import { availableParallelism } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Piscina } from "piscina";
+import { CodedError } from "#errors";
 import type { Overload } from "#lanes";
 import type { Instruments, Tally } from "#telemetry";
 import type { ThreadCall } from "./thread-entry.ts";
@@ -75,7 +76,7 @@ export class Threads {
     if (full || (this.#overload.active && this.#total > 0)) {
       this.#refused.add();
       const why = full ? `"${plugin}" has ${MAX_CALLS_OF_PLUGIN} calls in them` : "the process is overloaded";
-      throw Object.assign(new Error(`The threads are busy: ${why}. Try again later.`), { code: "threads_busy" });
+      throw new CodedError("threads_busy", `The threads are busy: ${why}. Try again later.`);
     }
     this.#count(plugin, 1);
     try {

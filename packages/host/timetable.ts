@@ -1,5 +1,6 @@
 import { Cron } from "croner";
 import { z } from "zod";
+import { reasonOf } from "#errors";
 import { type Duration, toMs } from "#time";
 
 /** Moments that are the same in every process: multiples of a duration since the epoch, or those of a cron pattern. */
@@ -24,7 +25,7 @@ export function withTimetable<Options extends z.output<z.ZodObject<typeof timesF
   try {
     return { ...options, next: timetableOf(options) };
   } catch (error) {
-    context.addIssue((error as Error).message);
+    context.addIssue(reasonOf(error));
     return z.NEVER;
   }
 }

@@ -1,5 +1,6 @@
 import type { Accounts } from "#accounts";
 import { ActionError, type ActionErrorCode, isPretend, platformOf } from "#chat";
+import { reasonOf } from "#errors";
 import type { Outgoing, Sending } from "#outbound";
 import { GiveUp, type Queues, RetryLater, type Running } from "#queues";
 import type { Instruments } from "#telemetry";
@@ -57,7 +58,7 @@ export function startCourier(settings: JobSettings, ports: CourierPorts, instrum
     } catch (error) {
       const code = error instanceof ActionError ? error.code : "unknown_outcome";
       // The sandbox must hold up no real broadcast, and leave no dead letter.
-      if (isPretend(message.chat)) return { failed: code, message: Object(error).message };
+      if (isPretend(message.chat)) return { failed: code, message: reasonOf(error) };
       const waitedMs = clock.wall() - postedAt;
       const mayWait = UNSENT.has(code) && waitedMs < settings.jobSendWaitSec * 1000;
       if (mayWait && (kind === "message" || (kind === "bulk" && holdsBroadcast(letter, code)))) {
@@ -65,7 +66,7 @@ export function startCourier(settings: JobSettings, ports: CourierPorts, instrum
       }
       if (kind === "message") throw new GiveUp(error);
       if (kind === "progress") metrics.dropped("job_progress_unsent").add();
-      return { failed: code, message: Object(error).message };
+      return { failed: code, message: reasonOf(error) };
     }
   }
 

@@ -1,3 +1,4 @@
+import { CodedError } from "#errors";
 import { GiveUp, type Item } from "#queues";
 import { every } from "#time";
 import { Attempt, type Ledger, type Workshop } from "./attempt.ts";
@@ -22,8 +23,6 @@ const MAX_CRASHES = 8;
 /** For a job to end or save a checkpoint once its queue is stopping. Within the default `shutdownTimeoutSec`. */
 const STOP_GRACE_MS = 3000;
 const CANCEL_CHECK_MS = 2000;
-
-const reason = (code: string, message: string) => Object.assign(new Error(message), { code });
 
 /** Runs one try at a job, and throws what tells the queue how to go on. */
 export async function supervise(item: Item<Envelope, Ledger>, definition: JobDefinition, workshop: Workshop) {
@@ -52,7 +51,7 @@ async function noteStart({ progress, checkpoint }: Item<Envelope, Ledger>, runne
   const crashes = progress?.runner === undefined ? 0 : (progress.crashes ?? 0) + 1;
   if (crashes < MAX_CRASHES) return checkpoint({ saved, runner, crashes });
   await checkpoint({ saved });
-  throw new GiveUp(reason("job_crashed", `Its process died ${crashes} times in a row while it ran.`));
+  throw new GiveUp(new CodedError("job_crashed", `Its process died ${crashes} times in a row while it ran.`));
 }
 
 function prepared(attempt: Attempt, item: Item<Envelope, Ledger>, { job, prepare }: JobDefinition) {
@@ -75,7 +74,10 @@ function withinLimits(
   return new Promise((resolve, reject) => {
     stopping.throwIfAborted();
     const stop = () => {
-      const error = reason("job_interrupted", "The job's queue is stopping here. The job will be taken up again.");
+      const error = new CodedError(
+        "job_interrupted",
+        "The job's queue is stopping here. The job will be taken up again.",
+      );
       attempt.cut(error);
       cancels.push(clock.after(STOP_GRACE_MS, () => reject(error)));
     };
@@ -83,13 +85,14 @@ function withinLimits(
     cancels.push(() => stopping.removeEventListener("abort", stop));
 
     const limitMs = timeoutMs ?? settings.jobTimeoutSec * 1000;
-    const timedOut = () => reject(reason("job_timeout", `The job "${job.name}" ran for more than ${limitMs} ms.`));
+    const timedOut = () =>
+      reject(new CodedError("job_timeout", `The job "${job.name}" ran for more than ${limitMs} ms.`));
     if (limitMs < Infinity) cancels.push(clock.after(limitMs, timedOut));
 
     const checkPending = async () => {
       // If the database is away, a later look tells.
       const pending = (await queues.pending(job.queue, key as string).catch(() => ({ id }))) as Envelope | undefined;
-      if (pending?.id !== id) reject(reason("job_cancelled", "The job was cancelled or replaced."));
+      if (pending?.id !== id) reject(new CodedError("job_cancelled", "The job was cancelled or replaced."));
     };
     if (key !== undefined) cancels.push(every(clock, CANCEL_CHECK_MS, checkPending));
 

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { platformOf } from "#chat";
+import { codeOf } from "#errors";
 import type { Clock } from "#time";
 import { offerLanguage, RUNTIME } from "./built-in.ts";
 import { Drawing, type DrawnButton } from "./drawing.ts";
@@ -85,7 +86,7 @@ export class Turn<Ctx extends Context> {
       } catch (err) {
         const { menu, step } = this.#stack.top;
         // The database's failure says nothing about the step.
-        if (retreats <= 0 || `${Object(err).code}`.startsWith("storage_") || !this.#stack.back()) throw err;
+        if (retreats <= 0 || codeOf(err)?.startsWith("storage_") || !this.#stack.back()) throw err;
         this.#visit.contextOf(RUNTIME).log.error({ err, menu, step }, "A step failed, so the one before it is shown");
         this.#drawings = 0;
       }

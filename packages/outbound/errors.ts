@@ -25,5 +25,5 @@ export function shedError(reason: ShedReason, account: AccountId): ActionError {
 }
 
 /** After an error that nobody foresaw, nothing is known of the outcome. */
-export const codeOf = (error: unknown): ActionErrorCode =>
+export const actionCodeOf = (error: unknown): ActionErrorCode =>
   error instanceof ActionError ? error.code : "unknown_outcome";

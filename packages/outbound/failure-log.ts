@@ -1,6 +1,7 @@
 import type { AccountId, ActionErrorCode, ChatId } from "#chat";
+import { reasonOf } from "#errors";
 import { type Instruments, type Logger, type Tally, throttle } from "#telemetry";
-import { codeOf } from "./errors.ts";
+import { actionCodeOf } from "./errors.ts";
 
 const WINDOW_MS = 10_000;
 const LINES_IN_WINDOW = 10;
@@ -19,13 +20,13 @@ export class FailureLog {
   }
 
   record(account: AccountId, chat: ChatId, error: unknown): void {
-    const code = codeOf(error);
+    const code = actionCodeOf(error);
     this.#failures(code).add();
     if (!this.#mayLog()) {
       this.#unlogged++;
       return;
     }
-    const reason = error instanceof Error ? error.message : String(error);
+    const reason = reasonOf(error);
     this.#log.warn(
       { account, chat, code, reason, unlogged: this.#unlogged || undefined },
       "Could not deliver a message",

@@ -13,7 +13,7 @@ import {
   type Segment,
 } from "#chat";
 import type { Instruments, Tally } from "#telemetry";
-import { codeOf } from "./errors.ts";
+import { actionCodeOf } from "./errors.ts";
 import { FailureLog } from "./failure-log.ts";
 import { type Fleet, Senders } from "./senders.ts";
 import { mayGoUnheard, type Submission } from "./submission.ts";
@@ -124,8 +124,8 @@ export class Outbound {
   }
 
   async #move({ chat, segments, from, panel, bulk }: Outgoing, failed: AccountId, error: unknown): Promise<Delivery> {
-    if (codeOf(error) === "unknown_outcome") this.#senders.unanswered(chat, failed);
-    const movable = !("named" in from) && isGroup(chat) && MOVABLE.has(codeOf(error));
+    if (actionCodeOf(error) === "unknown_outcome") this.#senders.unanswered(chat, failed);
+    const movable = !("named" in from) && isGroup(chat) && MOVABLE.has(actionCodeOf(error));
     const candidates = "candidates" in from ? from.candidates : undefined;
     const account = movable ? this.#senders.replacement(chat, failed, candidates) : undefined;
     try {

@@ -3,7 +3,7 @@ import type { Accounts, Link, Pacing, Silence } from "#accounts";
 import { type AccountId, type Action, type ActionErrorCode, type ActionType, isGroup } from "#chat";
 import type { Instruments, Tally } from "#telemetry";
 import { AccountQueue, type QueueOwner } from "./account-queue.ts";
-import { codeOf, shedError, silenceError } from "./errors.ts";
+import { actionCodeOf, shedError, silenceError } from "./errors.ts";
 import { Refusals } from "./refusals.ts";
 import { Send } from "./send.ts";
 import type { OutboundSettings } from "./settings.ts";
@@ -138,7 +138,7 @@ export class SendQueues {
 
   /** Clients have no error code for a mute, so after a refusal the platform is asked. */
   async #explain(send: Send, link: Link, error: unknown): Promise<unknown> {
-    if (send.as !== "message" || codeOf(error) !== "refused") return error;
+    if (send.as !== "message" || actionCodeOf(error) !== "refused") return error;
     const { account, chat } = send;
     if (chat) await link.recheck(chat);
     const silence = this.#silenceOf(send);
@@ -161,7 +161,7 @@ export class SendQueues {
   }
 
   #fail(send: Send, error: unknown): void {
-    this.#failed(codeOf(error)).add();
+    this.#failed(actionCodeOf(error)).add();
     send.queued?.reject(error);
     send.done.reject(error);
     this.#finished();

@@ -1,3 +1,4 @@
+import { codeOf } from "#errors";
 import type { Sql } from "#storage";
 import type { Instruments } from "#telemetry";
 import { Batcher } from "./batcher.ts";
@@ -85,7 +86,7 @@ export class Committer {
       try {
         return (await this.#sql.query({ name: "oxherd_queue_commit", text: COMMIT, values })).rows[0].refusals;
       } catch (error) {
-        if (tries === TRIES || !LOST_A_RACE.has(Object(error).code)) throw error;
+        if (tries === TRIES || !LOST_A_RACE.has(codeOf(error) ?? "")) throw error;
       }
     }
   }

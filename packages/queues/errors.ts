@@ -1,3 +1,5 @@
+import { CodedError, reasonOf } from "#errors";
+
 export type QueueErrorCode =
   // With these five a commit was refused, and nothing of it was written.
   /** The lease has passed to another process. */
@@ -13,15 +15,13 @@ export type QueueErrorCode =
   | "dead"
   | "unfinished";
 
-export class QueueError extends Error {
+export class QueueError extends CodedError<QueueErrorCode> {
   override readonly name = "QueueError";
-  readonly code: QueueErrorCode;
   /** The lease, row, mark, state key or queue at fault. For `dead`, the `code` of the error that was the cause. */
   readonly subject: string;
 
   constructor(code: QueueErrorCode, subject: string, message = EXPLAIN[code](subject)) {
-    super(message);
-    this.code = code;
+    super(code, message);
     this.subject = subject;
   }
 }
@@ -49,6 +49,6 @@ export class RetryLater extends Error {
 /** Thrown by a consumer's handler: no further attempt could help, so it goes to dead letters now. */
 export class GiveUp extends Error {
   constructor(cause: unknown) {
-    super(cause instanceof Error ? cause.message : String(cause), { cause });
+    super(reasonOf(cause), { cause });
   }
 }

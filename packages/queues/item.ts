@@ -1,3 +1,4 @@
+import { codeOf, reasonOf } from "#errors";
 import { decodeName } from "#storage";
 import type { Instruments, Tally } from "#telemetry";
 import { pause } from "#time";
@@ -109,8 +110,8 @@ export async function runRow(row: Row, work: Work, machinery: Machinery): Promis
       return isLined(row) ? ms : 0;
     }
     const err = thrown instanceof GiveUp ? thrown.cause : thrown;
-    const message = (err instanceof Error ? err.message : String(err)).slice(0, 2000);
-    const receipt = { code: String(Object(err).code ?? ""), message };
+    const message = reasonOf(err).slice(0, 2000);
+    const receipt = { code: codeOf(err) ?? "", message };
     await end(newUnit(), receipt, { attempts, error: JSON.stringify(message) });
     ended("dead").add();
     log.error({ err, queue: work.queue, id: row.id }, "A row went to dead letters. See `oxherd queues status`");

@@ -14,6 +14,7 @@ import {
   type UserId,
   userId,
 } from "#chat";
+import { reasonOf } from "#errors";
 import type { Clock } from "#time";
 import type { Group } from "./group.ts";
 import type { Sandbox } from "./sandbox.ts";
@@ -45,7 +46,7 @@ export class PretendLink implements Link {
       this.#report(action);
       return result;
     } catch (cause) {
-      throw cause instanceof ActionError ? cause : new ActionError("refused", Object(cause).message, { cause });
+      throw cause instanceof ActionError ? cause : new ActionError("refused", reasonOf(cause), { cause });
     }
   }
 

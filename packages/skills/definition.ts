@@ -1,5 +1,6 @@
 import semver from "semver";
 import { z } from "zod";
+import { reasonOf } from "#errors";
 import { laneName } from "#lanes";
 import { type Duration, toMs } from "#time";
 import type { SkillContext } from "./api.ts";
@@ -10,7 +11,7 @@ export const duration = z
     try {
       return toMs(value as Duration);
     } catch (error) {
-      ctx.addIssue((error as Error).message);
+      ctx.addIssue(reasonOf(error));
       return z.NEVER;
     }
   })

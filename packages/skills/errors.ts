@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CodedError } from "#errors";
 import type { Trace } from "./trace.ts";
 
 export type Failure =
@@ -15,9 +16,8 @@ export type Failure =
   | "invalid_output"
   | "invalid_graph";
 
-export class SkillError extends Error {
+export class SkillError extends CodedError<Failure> {
   override readonly name = "SkillError";
-  readonly code: Failure;
   /** Where the failure began. */
   readonly skill: string;
   /** Set on the error that a run rejects with. Not enumerable, to keep it out of logs. */
@@ -25,8 +25,7 @@ export class SkillError extends Error {
   readonly #what: string;
 
   constructor(code: Failure, skill: string, what: string, options?: ErrorOptions) {
-    super(`The skill "${skill}" ${what}`, options);
-    this.code = code;
+    super(code, `The skill "${skill}" ${what}`, options);
     this.skill = skill;
     this.#what = what;
   }

@@ -1,4 +1,5 @@
-import { reasonOf, StorageError } from "./errors.ts";
+import { reasonOf } from "#errors";
+import { StorageError } from "./errors.ts";
 
 /** Three of these fit in one entry of a Postgres index. */
 const NAME_MAX_BYTES = 512;

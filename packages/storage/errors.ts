@@ -1,4 +1,5 @@
 import { DrizzleQueryError } from "drizzle-orm";
+import { CodedError } from "#errors";
 
 export type StorageErrorCode =
   /** The database is down, the connection broke, or storage is closed. A write under way may have been made. */
@@ -14,24 +15,11 @@ export type StorageErrorCode =
   | "storage_schema_newer"
   | "storage_migration_failed";
 
-export class StorageError extends Error {
+export class StorageError extends CodedError<StorageErrorCode> {
   override readonly name = "StorageError";
-  readonly code: StorageErrorCode;
-
-  constructor(code: StorageErrorCode, message: string) {
-    super(message);
-    this.code = code;
-  }
 }
 
 /** Drizzle's wrapper hides the error's `code` and quotes every parameter, which may be a whole file. */
 export function withoutQuery(error: unknown): unknown {
   return error instanceof DrizzleQueryError ? error.cause : error;
-}
-
-/** Only words are kept of the driver's errors, since some hold the client and its password. */
-export function reasonOf(error: unknown): string {
-  // A host with several addresses fails with one error for each, and no message of its own.
-  if (error instanceof AggregateError) return error.errors.map(reasonOf).join(", ");
-  return error instanceof Error ? error.message : String(error);
 }

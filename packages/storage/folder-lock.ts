@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import lockfile from "proper-lockfile";
+import { codeOf } from "#errors";
 import type { Instruments } from "#telemetry";
 import { StorageError } from "./errors.ts";
 import { fateOf, ownMark, pidOf } from "./process-mark.ts";
@@ -59,7 +60,7 @@ export async function lockFolder(
     };
   } catch (error) {
     await erase(own);
-    throw (error as NodeJS.ErrnoException).code === "ELOCKED" ? inUse(folder, "another process") : error;
+    throw codeOf(error) === "ELOCKED" ? inUse(folder, "another process") : error;
   }
 }
 

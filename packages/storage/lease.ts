@@ -1,6 +1,7 @@
 import pg from "pg";
+import { reasonOf } from "#errors";
 import type { Cancel, Clock } from "#time";
-import { reasonOf, StorageError } from "./errors.ts";
+import { StorageError } from "./errors.ts";
 
 export interface LeaseLimits {
   readonly statementMs: number;

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { migrate } from "drizzle-orm/node-postgres/migrator";
-import { reasonOf, StorageError, withoutQuery } from "./errors.ts";
+import { reasonOf } from "#errors";
+import { StorageError, withoutQuery } from "./errors.ts";
 import { CORE_MIGRATIONS } from "./installed.ts";
 import type { Lease } from "./lease.ts";
 import { type ConnectionPool, drizzleOn } from "./pool.ts";

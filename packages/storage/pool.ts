@@ -1,9 +1,10 @@
 import { drizzle, type NodePgDatabase } from "drizzle-orm/node-postgres";
 import pg from "pg";
+import { reasonOf } from "#errors";
 import type { Instruments, Logger } from "#telemetry";
 import { type Clock, endsWithin } from "#time";
 import { Budget } from "./budget.ts";
-import { reasonOf, StorageError, type StorageErrorCode } from "./errors.ts";
+import { StorageError, type StorageErrorCode } from "./errors.ts";
 import { Lease, type LeaseLimits } from "./lease.ts";
 import type { StorageSettings } from "./settings.ts";
 

@@ -1,6 +1,7 @@
 import pg from "pg";
+import { codeOf, reasonOf } from "#errors";
 import { type Clock, endsWithin } from "#time";
-import { reasonOf, StorageError } from "./errors.ts";
+import { StorageError } from "./errors.ts";
 import type { Backend } from "./pool.ts";
 import type { StorageSettings } from "./settings.ts";
 
@@ -73,7 +74,7 @@ export class Roster {
       this.#client.once("end", onLost);
       return Number((await this.#client.query("show max_connections")).rows[0].max_connections);
     } catch (error) {
-      const passing = PASSING.test((error as { code?: string }).code ?? reasonOf(error));
+      const passing = PASSING.test(codeOf(error) ?? reasonOf(error));
       throw new StorageError(
         passing ? "storage_unavailable" : "storage_invalid",
         `Cannot connect to Postgres: ${reasonOf(error)}. Check that it runs and that OXHERD_DATABASE_URL is right.`,

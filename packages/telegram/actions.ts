@@ -1,5 +1,6 @@
 import type { ChatPermissions, ReactionTypeEmoji } from "@grammyjs/types";
 import { type Action, ActionError, type ActionResult, type ActionType, type ChatId, type UserId } from "#chat";
+import { reasonOf } from "#errors";
 import { QueueError } from "#queues";
 import { pause } from "#time";
 import type { BotApi } from "./api.ts";
@@ -113,7 +114,7 @@ export async function perform<T extends ActionType>(action: Action<T>, api: BotA
     });
   } catch (cause) {
     if (cause instanceof ActionError) throw cause;
-    throw new ActionError("invalid", `This "${action.type}" action cannot be made: ${Object(cause).message}`, {
+    throw new ActionError("invalid", `This "${action.type}" action cannot be made: ${reasonOf(cause)}`, {
       cause,
     });
   }

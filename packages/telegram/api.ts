@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { ApiError, ApiMethods, ApiResponse, Opts } from "@grammyjs/types";
 import type { Dispatcher } from "undici";
 import type { AccountId } from "#chat";
+import { reasonOf } from "#errors";
 import { type Clock, ExpiringMap } from "#time";
 import { connectionsThrough } from "./connections.ts";
 import { invalid, NoAnswer, Refusal } from "./errors.ts";
@@ -144,7 +145,7 @@ export class BotApi {
           finish();
           resolve({ status, body: Buffer.concat(chunks) });
         },
-        onResponseError: (_, error) => giveUp(this.#hide(error.message || `${Object(error).code}`)),
+        onResponseError: (_, error) => giveUp(this.#hide(reasonOf(error))),
       });
     });
   }

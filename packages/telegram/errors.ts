@@ -12,7 +12,7 @@ export class Refusal extends ActionError {
   readonly movedTo: ChatId | undefined;
 
   constructor(account: AccountId, method: string, { error_code, description, parameters }: ApiError) {
-    super(codeOf(error_code, description, method), explain(account, method, error_code, description));
+    super(actionCodeFor(error_code, description, method), explain(account, method, error_code, description));
     this.status = error_code;
     this.description = description;
     this.retryAfterMs = error_code === 429 ? (Number(parameters?.retry_after) || 1) * 1000 : undefined;
@@ -40,7 +40,7 @@ export const saysThat = (error: unknown, words: RegExp) => error instanceof Refu
 // A token that is malformed gets 404, as an unknown method does.
 const isWrongToken = (status: number, method: string) => status === 401 || (status === 404 && method === "getMe");
 
-function codeOf(status: number, description: string, method: string): ActionErrorCode {
+function actionCodeFor(status: number, description: string, method: string): ActionErrorCode {
   if (isWrongToken(status, method)) return "offline";
   if (status === 404) return "unsupported";
   if (status === 403 && /kicked|not a member|chat was deleted/.test(description)) return "not_member";

@@ -1,4 +1,5 @@
 import { ActionError, type ChatId, isGroup, type Segment, withoutTopic } from "#chat";
+import { codeOf } from "#errors";
 import { GiveUp, type Item, RetryLater, type Running } from "#queues";
 import type { Tally } from "#telemetry";
 import { recall } from "./actions.ts";
@@ -73,7 +74,7 @@ export class Output {
       else if (!("moved" in outcome)) note("sent");
       return outcome;
     } catch (error) {
-      if (error instanceof GiveUp) note("send_failed", Object(error.cause).code ?? "refused");
+      if (error instanceof GiveUp) note("send_failed", codeOf(error.cause) ?? "refused");
       else note("held", "send_retried");
       throw error;
     }

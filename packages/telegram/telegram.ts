@@ -1,4 +1,5 @@
 import type { AccountId } from "#chat";
+import { reasonOf } from "#errors";
 import type { Running } from "#queues";
 import { type TracedInstruments, throttle } from "#telemetry";
 import { type Cancel, every } from "#time";
@@ -38,7 +39,7 @@ export class Telegram {
     this.outbox = new Outbox(this.bots, ports.queues, facts);
     const mayLog = throttle(clock, 60_000);
     const warn: Context["warn"] = (account, message, error) => {
-      if (mayLog(`${account} ${message}`)) log.warn({ account, reason: Object(error).message }, message);
+      if (mayLog(`${account} ${message}`)) log.warn({ account, reason: reasonOf(error) }, message);
     };
     this.#context = {
       ...instruments,

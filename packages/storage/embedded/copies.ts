@@ -4,9 +4,10 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/p
 import { join } from "node:path";
 import pLimit from "p-limit";
 import type pg from "pg";
+import { reasonOf } from "#errors";
 import type { Instruments } from "#telemetry";
 import { type Cancel, every, pause } from "#time";
-import { reasonOf, StorageError } from "../errors.ts";
+import { StorageError } from "../errors.ts";
 import { mayBeLocked } from "../folder-lock.ts";
 import type { ConnectionPool } from "../pool.ts";
 import { fateOf, ownMark } from "../process-mark.ts";

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { reasonOf } from "#errors";
 import type { Instruments } from "#telemetry";
-import { reasonOf, StorageError } from "../errors.ts";
+import { StorageError } from "../errors.ts";
 import { lockFolder } from "../folder-lock.ts";
 import type { Backend } from "../pool.ts";
 import type { StorageSettings } from "../settings.ts";

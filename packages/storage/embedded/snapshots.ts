@@ -1,9 +1,10 @@
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { reasonOf } from "#errors";
 import type { Instruments } from "#telemetry";
 import { type Cancel, every } from "#time";
-import { reasonOf, StorageError } from "../errors.ts";
+import { StorageError } from "../errors.ts";
 import type { ConnectionPool } from "../pool.ts";
 import { tableWithData } from "../transfer/catalog.ts";
 import { exportFrom } from "../transfer/export.ts";

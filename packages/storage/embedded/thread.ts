@@ -1,7 +1,7 @@
 import { Worker } from "node:worker_threads";
 import Denque from "denque";
+import { reasonOf } from "#errors";
 import { type Clock, endsWithin } from "#time";
-import { reasonOf } from "../errors.ts";
 import { THREAD_ENTRY } from "../installed.ts";
 import type { Request } from "./thread-entry.ts";
 

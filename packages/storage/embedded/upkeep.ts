@@ -1,6 +1,6 @@
+import { reasonOf } from "#errors";
 import type { Instruments } from "#telemetry";
 import { type Cancel, every } from "#time";
-import { reasonOf } from "../errors.ts";
 import type { ConnectionPool } from "../pool.ts";
 
 const CHECK_EVERY_MS = 10_000;

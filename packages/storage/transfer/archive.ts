@@ -4,8 +4,9 @@ import { pipeline as pipe, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { z } from "zod";
+import { reasonOf } from "#errors";
 import { renameDurably } from "../durable.ts";
-import { reasonOf, StorageError } from "../errors.ts";
+import { StorageError } from "../errors.ts";
 
 const FORMAT = "oxherd-export";
 const VERSION = 1;

@@ -1,5 +1,6 @@
 import pg from "pg";
-import { reasonOf, StorageError } from "../errors.ts";
+import { reasonOf } from "#errors";
+import { StorageError } from "../errors.ts";
 import { coreMigrations, latestApplied, MIGRATION_LOCK } from "../migrate.ts";
 import { type Entry, writeArchive } from "./archive.ts";
 import { objectsOf, quoted, sequencesOf, type Table, tablesOf, uncarriedIn } from "./catalog.ts";

@@ -1,5 +1,6 @@
 import pg from "pg";
-import { reasonOf, StorageError } from "../errors.ts";
+import { reasonOf } from "#errors";
+import { StorageError } from "../errors.ts";
 import { coreMigrations, latestKnown, MIGRATION_LOCK } from "../migrate.ts";
 import { type Entry, readArchive } from "./archive.ts";
 import { dropEverything, labelOf, objectsOf, quoted, tableWithData } from "./catalog.ts";

@@ -1,5 +1,6 @@
 import pg from "pg";
-import { reasonOf, StorageError } from "../errors.ts";
+import { reasonOf } from "#errors";
+import { StorageError } from "../errors.ts";
 import type { Backend } from "../pool.ts";
 
 export const TRANSFER_NAME = "oxherd-db";

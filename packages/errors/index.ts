@@ -1,0 +1,1 @@
+export { CodedError, codeOf, reasonOf } from "./errors.ts";
