@@ -1,8 +1,7 @@
-import { Command } from "commander";
 import { table } from "../figures.js";
 import { installPeers, SERVERS } from "../messages/servers.js";
-import { count, MACHINE, measure, serving } from "../messages/suite.js";
-import { combine } from "../messages/summary.js";
+import { measure, serving } from "../messages/suite.js";
+import { count, inRounds, rowOf, suite } from "../suite.js";
 import { countAnswers } from "./answers.js";
 
 const COPIES = 10;
@@ -50,42 +49,43 @@ async function checkAnswers() {
 }
 
 async function measureLoad(options) {
-  const runs = [];
-  for (let round = 1; round <= options.runs; round++) {
-    for (const server of MEASURED) {
-      const figures = await measure(SETUPS[server], { ...LOAD, ...options });
-      console.error(`${round}/${options.runs}  ${server}: ${Math.round(figures.perSecond)} messages a second`);
-      runs.push({ server, ...figures });
-    }
-  }
-  const rows = MEASURED.map((name) => combine(runs.filter(({ server }) => server === name)));
+  const arms = MEASURED.map((server) => ({ server }));
+  const describe = ({ server, perSecond }) => `${server}: ${Math.round(perSecond)} messages a second`;
+  const runs = await inRounds(
+    options.runs,
+    arms,
+    ({ server }) => measure(SETUPS[server], { ...LOAD, ...options }),
+    describe,
+  );
+  const rows = arms.map((arm) => rowOf(arm, runs, ["unanswered", "doubled"]));
   // Each pair follows the Koishi that it has behind it.
   return rows.map((row, i) => (i % 2 ? { ...row, timesAlone: row.perSecond / rows[i - 1].perSecond } : row));
 }
 
-async function run({ json, ...options }) {
-  if (process.platform !== "linux") throw new Error("The benchmark reads CPU time from /proc: run it on Linux or WSL.");
+async function run(options) {
   installPeers();
   const answers = await checkAnswers();
   const rows = await measureLoad(options);
-  const caption =
-    `${COPIES} copies, ${LOAD.accounts} accounts, ${LOAD.groups} groups, ${LOAD.window} requests in flight; ` +
-    `medians of ${options.runs} × ${options.seconds} s, faults in total; ${MACHINE}`;
-  const tables = [table(ANSWER_COLUMNS, answers), table(LOAD_COLUMNS, rows), caption];
-  console.log(json ? JSON.stringify({ machine: MACHINE, options, answers, rows }) : tables.join("\n\n"));
-
   const promised = ({ server }) => SETUPS[server].once;
-  const miscounted = answers.filter(promised).some((row) => row.answers !== 1 || row.afterMute !== 1 || row.intoMute);
-  if (miscounted || rows.filter(promised).some((row) => row.unanswered + row.doubled > 0)) {
-    console.error("Behind Oxherd, Koishi left requests unanswered or answered them twice.");
-    process.exitCode = 1;
-  }
+  const miscounted =
+    answers.filter(promised).some((row) => row.answers !== 1 || row.afterMute !== 1 || row.intoMute) ||
+    rows.filter(promised).some((row) => row.unanswered + row.doubled > 0);
+  return {
+    answers,
+    rows,
+    text: [table(ANSWER_COLUMNS, answers), table(LOAD_COLUMNS, rows)],
+    caption:
+      `${COPIES} copies, ${LOAD.accounts} accounts, ${LOAD.groups} groups, ${LOAD.window} requests in flight; ` +
+      `medians of ${options.runs} × ${options.seconds} s, faults in total`,
+    fault: miscounted && "Behind Oxherd, Koishi left requests unanswered or answered them twice.",
+  };
 }
 
-export const relay = new Command("relay")
-  .description("a real Koishi, alone and behind Oxherd: how often it answers, and how many messages it takes")
+export const relay = suite(
+  "relay",
+  "a real Koishi, alone and behind Oxherd: how often it answers, and how many messages it takes",
+  run,
+)
   .option("--runs <count>", "runs of each server", count, 3)
   .option("--seconds <count>", "length of a run", count, 8)
-  .option("--warmup <seconds>", "load before each run that is not measured", count, 3)
-  .option("--json", "print the figures as JSON")
-  .action(run);
+  .option("--warmup <seconds>", "load before each run that is not measured", count, 3);

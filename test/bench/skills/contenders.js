@@ -82,7 +82,7 @@ async function byHand(input) {
 export const ANSWER = 12;
 
 /** Each makes a function that runs the graph once. */
-const GUARDED = {
+export const GUARDED = {
   oxherd: () => oxherd((node) => (ctx) => work(node, ctx.input, ctx.needs)),
   // A signal is made only for a skill that reads it, whereas cockatiel always makes one.
   "oxherd, reading signals": () => oxherd((node) => (ctx) => ctx.signal.aborted || work(node, ctx.input, ctx.needs)),

@@ -1,8 +1,7 @@
-import { availableParallelism, cpus } from "node:os";
-import { Command, InvalidArgumentError } from "commander";
 import { Child } from "../child.js";
-import { median, table } from "../figures.js";
+import { table } from "../figures.js";
 import { installPeers } from "../messages/servers.js";
+import { count, inRounds, positive, rowOf, suite } from "../suite.js";
 
 const START_MS = 60_000;
 
@@ -24,27 +23,23 @@ const POLICY_COLUMNS = [
   ["Load", "load", 2],
 ];
 
-function positive(text) {
-  if (!(Number(text) > 0 && Number.isFinite(Number(text)))) throw new InvalidArgumentError("Give a number above zero.");
-  return Number(text);
-}
-
-/** Each in a new process. They take turns within each round, so that a machine that drifts slows them all alike. */
-async function compareThroughput({ CONTENDERS, BARE }, { runs, seconds }) {
-  const names = Object.keys(CONTENDERS);
-  const samples = [];
-  for (let round = 1; round <= runs; round++) {
-    for (const name of names.filter((name) => round === 1 || !(name in BARE))) {
-      const child = new Child("skills/throughput.js", [JSON.stringify({ name, seconds })]);
-      const figures = await child.line('"perCpuSecond"', START_MS + 2000 * seconds).finally(() => child.stop());
-      console.error(`${round}/${runs}  ${name}: ${Math.round(figures.perCpuSecond)} runs a CPU second`);
-      samples.push({ name, ...figures });
-    }
+/** Each in a new process. Those that enter no ratio run once. */
+async function compareThroughput({ GUARDED, BARE }, { runs, seconds }) {
+  function measure({ name }) {
+    const child = new Child("skills/throughput.js", [JSON.stringify({ name, seconds })]);
+    return child.line('"perCpuSecond"', START_MS + 2000 * seconds).finally(() => child.stop());
   }
-  return names.map((name) => {
-    const medianOf = (key) => median(samples.filter((sample) => sample.name === name).map((sample) => sample[key]));
-    return { name, perSecond: medianOf("perSecond"), perCpuSecond: medianOf("perCpuSecond") };
-  });
+  async function compare(contenders, rounds) {
+    const arms = Object.keys(contenders).map((name) => ({ name }));
+    const samples = await inRounds(
+      rounds,
+      arms,
+      measure,
+      (run) => `${run.name}: ${Math.round(run.perCpuSecond)} runs a CPU second`,
+    );
+    return arms.map((arm) => rowOf(arm, samples));
+  }
+  return [...(await compare(GUARDED, runs)), ...(await compare(BARE, 1))];
 }
 
 function ratiosOf(throughput, policies) {
@@ -68,26 +63,27 @@ function ratiosOf(throughput, policies) {
   };
 }
 
-async function run({ json, ...options }) {
+async function run(options) {
   installPeers();
   const [contenders, { comparePolicies }] = await Promise.all([import("./contenders.js"), import("./policies.js")]);
   const throughput = await compareThroughput(contenders, options);
   console.error(`The policies, for ${options.mixSeconds} s`);
   const policies = await comparePolicies(options);
   const ratios = ratiosOf(throughput, policies);
-  const machine = `${availableParallelism()} × ${cpus()[0]?.model}, Node ${process.versions.node}`;
   const lines = Object.entries(ratios).map(([name, ratio]) => `${name}: ${ratio.toFixed(2)}`);
-  const text = [table(THROUGHPUT_COLUMNS, throughput), table(POLICY_COLUMNS, policies), lines.join("\n"), machine];
-  console.log(json ? JSON.stringify({ ...ratios, machine, options, throughput, policies }) : text.join("\n\n"));
+  const text = [table(THROUGHPUT_COLUMNS, throughput), table(POLICY_COLUMNS, policies), lines.join("\n")];
+  return { ...ratios, throughput, policies, text };
 }
 
-export const skills = new Command("skills")
-  .description("what a graph of skills costs beside other engines, and what each scheduling policy gives")
-  .option("--runs <count>", "runs of each engine that enters a ratio", positive, 3)
+export const skills = suite(
+  "skills",
+  "what a graph of skills costs beside other engines, and what each scheduling policy gives",
+  run,
+  { readsProc: false },
+)
+  .option("--runs <count>", "runs of each engine that enters a ratio", count, 3)
   .option("--seconds <count>", "length of each", positive, 1)
   .option("--mix-seconds <count>", "how long the mix arrives", positive, 30)
   .option("--load <share>", "of the slots' time that the mix asks for", positive, 0.9)
   .option("--seed <number>", "chooses the mix", positive, 1)
-  .option("--simulated", "run the mix on a simulated clock, which a busy machine cannot disturb")
-  .option("--json", "print the figures as one line of JSON")
-  .action(run);
+  .option("--simulated", "run the mix on a simulated clock, which a busy machine cannot disturb");

@@ -1,14 +1,11 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { Command, Option } from "commander";
-import pg from "pg";
-import { installationsOf, POSTGRES, preparePostgres } from "#supervisor";
+import { Option } from "commander";
 import { FakeTelegram, until } from "../../support/telegram.js";
 import { Child } from "../child.js";
-import { median, table } from "../figures.js";
+import { table } from "../figures.js";
 import { installPeers } from "../messages/servers.js";
-import { count, listOf } from "../messages/suite.js";
+import { withPostgres } from "../postgres.js";
+import { count, inRounds, inScratch, listOf, rowOf, suite } from "../suite.js";
 import { usageOf } from "../usage.js";
 
 const START_MS = 120_000;
@@ -31,29 +28,8 @@ const COLUMNS = [
   ["Wrong", "wrong", 0],
 ];
 
-/** A Postgres that syncs its commits to disk, as one in production does. */
-async function startPostgres(home) {
-  const installations = installationsOf(POSTGRES, process.env);
-  if (installations.length === 0) throw new Error("This benchmark needs Postgres: sudo apt-get install postgresql");
-  const { url, launch } = await preparePostgres(installations, { home, password: "bench" });
-  const running = launch();
-  await running.ready;
-  let databases = 0;
-  return {
-    pid: running.child.pid,
-    async freshDatabase() {
-      const name = `run_${++databases}`;
-      const client = new pg.Client(url);
-      await client.connect();
-      await client.query(`create database ${name}`).finally(() => client.end());
-      return new URL(name, url).href;
-    },
-    stop: () => running.askToStop() ?? running.ended,
-  };
-}
-
 /** A new server and database. It warms up on one backlog, and is timed on a second, which arrives all at once. */
-async function measure(name, updates, { chats: chatCount, warmup }, postgres, data) {
+async function measure({ server: name, updates }, { chats: chatCount, warmup }, postgres, data) {
   const answered = new Map();
   let wrong = 0;
   let lastAt = 0;
@@ -101,64 +77,42 @@ async function measure(name, updates, { chats: chatCount, warmup }, postgres, da
   }
 }
 
-function summarise(runs) {
-  const kinds = [...new Set(runs.map(({ server, updates }) => `${server} ${updates}`))];
-  const rows = kinds.map((kind) => {
-    const alike = runs.filter(({ server, updates }) => `${server} ${updates}` === kind);
-    const figures = ["perSec", "serverMicros", "postgresMicros", "fakeMicros"];
-    return {
-      ...alike[0],
-      ...Object.fromEntries(figures.map((key) => [key, median(alike.map((run) => run[key]))])),
-      wrong: alike.reduce((sum, run) => sum + run.wrong, 0),
-    };
-  });
-  const peers = rows.filter(({ server }) => server !== "oxherd").map(({ perSec }) => perSec);
-  const baseline = peers.length > 0 ? Math.max(...peers) : undefined;
-  return rows.map((row) => ({ ...row, ratio: row.perSec / baseline }));
-}
-
-async function run({ json, ...options }) {
-  if (process.platform !== "linux") throw new Error("The benchmark reads CPU time from /proc: run it on Linux or WSL.");
+async function run(options) {
   if (options.servers.some((name) => name !== "oxherd")) installPeers();
-  const scratch = mkdtempSync(join(tmpdir(), "oxherd-bench-"));
-  const postgres = await startPostgres(join(scratch, "postgres"));
-  const runs = [];
-  try {
-    for (let round = 1; round <= options.runs; round++) {
-      for (const server of options.servers) {
-        // grammY keeps no backlog of its own, so its rate cannot depend on one.
-        for (const updates of server === "oxherd" ? options.backlogs : options.backlogs.slice(0, 1)) {
-          const figures = await measure(server, updates, options, postgres, join(scratch, "data"));
-          console.error(
-            `${round}/${options.runs}  ${server}, ${updates} updates: ${figures.perSec.toFixed(0)} a second`,
-          );
-          runs.push({ server, updates, ...figures });
-        }
-      }
-    }
-  } finally {
-    await postgres.stop();
-    rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
-  }
+  // grammY keeps no backlog of its own, so its rate cannot depend on one.
+  const arms = options.servers.flatMap((server) =>
+    options.backlogs.slice(0, server === "oxherd" ? undefined : 1).map((updates) => ({ server, updates })),
+  );
+  const describe = ({ server, updates, perSec }) => `${server}, ${updates} updates: ${perSec.toFixed(0)} a second`;
+  const runs = await inScratch((scratch) =>
+    withPostgres(scratch, (postgres) =>
+      inRounds(options.runs, arms, (arm) => measure(arm, options, postgres, join(scratch, "data")), describe),
+    ),
+  );
 
-  const rows = summarise(runs);
-  const machine = `${availableParallelism()} × ${cpus()[0]?.model}, Node ${process.versions.node}`;
-  const caption = `/count in ${options.chats} private chats; CPU time for one update; medians of ${options.runs}; ${machine}`;
-  console.log(json ? JSON.stringify({ machine, options, rows, runs }) : `${table(COLUMNS, rows)}\n\n${caption}`);
-  if (rows.some(({ server, wrong }) => server === "oxherd" && wrong > 0)) {
-    console.error("Oxherd gave answers that were wrong or out of order.");
-    process.exitCode = 1;
-  }
+  const medians = arms.map((arm) => rowOf(arm, runs, ["wrong"]));
+  const peers = medians.filter(({ server }) => server !== "oxherd").map(({ perSec }) => perSec);
+  const baseline = peers.length > 0 ? Math.max(...peers) : undefined;
+  const rows = medians.map((row) => ({ ...row, ratio: row.perSec / baseline }));
+  const erred = rows.some(({ server, wrong }) => server === "oxherd" && wrong > 0);
+  return {
+    rows,
+    runs,
+    text: [table(COLUMNS, rows)],
+    caption: `/count in ${options.chats} private chats; CPU time for one update; medians of ${options.runs}`,
+    fault: erred && "Oxherd gave answers that were wrong or out of order.",
+  };
 }
 
-export const telegram = new Command("telegram")
-  .description("how fast a backlog of Telegram updates drains, in Oxherd and in grammY with its runner and sessions")
+export const telegram = suite(
+  "telegram",
+  "how fast a backlog of Telegram updates drains, in Oxherd and in grammY with its runner and sessions",
+  run,
+)
   .addOption(
     new Option("--servers <names...>", "which to run").choices(Object.keys(SERVERS)).default(Object.keys(SERVERS)),
   )
   .option("--backlogs <counts>", "updates in each backlog, with commas", listOf(count), [10_000, 100_000])
   .option("--chats <count>", "private chats that they are spread over", count, 200)
   .option("--warmup <count>", "updates before each run that are not measured", count, 5000)
-  .option("--runs <count>", "runs of each", count, 3)
-  .option("--json", "print every run as JSON")
-  .action(run);
+  .option("--runs <count>", "runs of each", count, 3);
