@@ -3,7 +3,7 @@
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { FakeQQ } from "../support/fleet.js";
 import { scratchFolder } from "../support/scratch.ts";
-import { POOL_BUDGET, SHARDS, startRig } from "./rig.ts";
+import { end, POOL_BUDGET, SHARDS, startRig } from "./rig.ts";
 import { startTraffic } from "./traffic.ts";
 
 const FULL = Boolean(process.env.FULL);
@@ -37,7 +37,7 @@ afterAll(async () => {
 beforeEach(() => rig.rebalance());
 
 async function drill(name, fault, { groups = shared, command } = {}) {
-  const traffic = startTraffic(groups, command);
+  const traffic = startTraffic(groups, { command });
   let figures;
   try {
     await traffic.lasts(CALM_SECONDS);
@@ -49,11 +49,6 @@ async function drill(name, fault, { groups = shared, command } = {}) {
   console.log(name, JSON.stringify(figures));
   expect(figures.doubled).toBe(0);
   return figures;
-}
-
-async function end({ child, exited }, signal) {
-  child.kill(signal);
-  await exited;
 }
 
 test.each(VICTIMS)("kill -9 of worker %s loses at most what it had claimed", async (shard) => {
@@ -115,7 +110,7 @@ test("a worker that is cut off from NATS doubles nothing", async () => {
 });
 
 test("commands go on while Postgres is down, and stored ones recover by themselves", async () => {
-  const stored = startTraffic(lone, "/store");
+  const stored = startTraffic(lone, { command: "/store" });
   const { lost } = await drill("kill Postgres", async (traffic) => {
     await rig.postgres.stop("immediate");
     await traffic.lasts(FULL ? 8 : 1);

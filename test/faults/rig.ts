@@ -8,7 +8,7 @@ import { cuttableLink, listening, splice } from "../support/link.ts";
 import { startNats } from "../support/nats.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { oxherd } from "../support/process.ts";
-import { freePort } from "../support/programs.ts";
+import { freePort, reaped } from "../support/programs.ts";
 import { urlOf } from "../support/unified.ts";
 
 export const SHARDS = ["a", "b", "c"];
@@ -31,14 +31,26 @@ export default {
   ],
 };`;
 
-export async function startRig(cwd, cleanUp) {
-  writeFileSync(join(cwd, "oxherd.config.ts"), CONFIG);
+export async function end({ child, exited }, signal) {
+  child.kill(signal);
+  await exited;
+}
+
+/** `settings` are for every process. `onRun` is told of each run of the hub or of a worker. */
+export async function startRig(cwd, cleanUp, { config = CONFIG, settings: given, onRun } = {}) {
+  writeFileSync(join(cwd, "oxherd.config.ts"), config);
   const [nats, postgres, adminPort] = await Promise.all([startNats(), startPostgres(), freePort()]);
   cleanUp(() => Promise.all([nats.destroy(), postgres.destroy()]));
   const databaseUrl = await postgres.freshDatabase();
   const shared = { NATS_URL: nats.url, DATABASE_URL: databaseUrl, ADMIN_TOKEN: TOKEN, PG_POOL_BUDGET: POOL_BUDGET };
   const run = (args, settings) =>
-    oxherd(args, { cwd, cleanUp, settings: { ...shared, ADMIN_PORT: adminPort, ...settings } });
+    oxherd(args, { cwd, cleanUp, settings: { ...shared, ...given, ADMIN_PORT: adminPort, ...settings } });
+  function serve(name, role, settings) {
+    const running = run([role], settings);
+    reaped({ child: running.child, ended: running.exited, killSignal: "SIGKILL" });
+    onRun?.(name, running);
+    return running;
+  }
   const workers = {};
   const links = {};
 
@@ -62,14 +74,14 @@ export async function startRig(cwd, cleanUp) {
     workers,
     links,
     async startHub() {
-      rig.hub = run(["hub"]);
+      rig.hub = serve("hub", "hub");
       await until(async () => (await askHub("/readyz"))?.ok, rig.hub.output, 60_000);
     },
     async startWorker(shard) {
       links[shard] ??= await cuttableLink(nats.port);
       const natsUrl = new URL(nats.url);
       natsUrl.port = links[shard].port;
-      const worker = run(["worker"], { SHARD: shard, PORT: 0, ADMIN_PORT: 0, NATS_URL: natsUrl });
+      const worker = serve(shard, "worker", { SHARD: shard, PORT: 0, ADMIN_PORT: 0, NATS_URL: natsUrl });
       const [, port] = await worker.printed(/Ready.*?127\.0\.0\.1:(\d+)/);
       workers[shard] = { ...worker, port };
     },

@@ -15,13 +15,14 @@ export async function startNats(...flags) {
     return run.ready;
   }
 
-  /** As a crash. With `wipe`, its store is lost too. */
-  async function kill({ wipe = false } = {}) {
-    run.child.kill("SIGKILL");
+  /** As a crash, unless another `signal` is given. With `wipe`, its store is lost too. */
+  async function kill({ wipe = false, signal = "SIGKILL" } = {}) {
+    run.child.kill(signal);
     await run.ended;
     if (wipe) rmSync(join(home, "store"), { recursive: true, force: true });
   }
 
   await start();
-  return { port, url, start, kill, destroy: () => kill().then(() => rmSync(home, { recursive: true, force: true })) };
+  const destroy = () => kill().then(() => rmSync(home, { recursive: true, force: true }));
+  return { port, url, start, kill, destroy, pid: () => run.child.pid };
 }

@@ -55,6 +55,7 @@ export async function startPostgres() {
   await start();
   return {
     port: server.port,
+    pid: () => run.child.pid,
     query,
     start,
     stop,

@@ -99,10 +99,13 @@ export class Account {
     for (const socket of this.#everySocket) socket.terminate();
   }
 
-  /** Freezes the client with its sockets open: no events, responses or pongs. Returns the function that thaws it. */
-  hang() {
+  /**
+   * Freezes the client with its sockets open: no responses or pongs, and no events unless it `stillWrites`. Returns the
+   * function that thaws it.
+   */
+  hang({ stillWrites = false } = {}) {
     const sockets = this.#sockets;
-    this.#hung = true;
+    this.#hung = !stillWrites;
     for (const socket of sockets) socket.pause();
     return () => {
       this.#hung = false;
