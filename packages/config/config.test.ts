@@ -134,6 +134,13 @@ describe("a project", () => {
     await expect(load({})).rejects.toThrow(/There is no config file at .*oxherd.config.ts/);
   });
 
+  test("refuses a config or a plugin in GBK, whose words would be lost", async () => {
+    const gbk = Buffer.from('export default { commandPrefixes: ["\xc5\xa3\xb8\xe7"] };', "latin1");
+    await expect(load({ "oxherd.config.ts": gbk })).rejects.toThrow(/oxherd.config.ts is not UTF-8/);
+    const files = { "oxherd.config.ts": 'export default { plugins: ["./a.ts"] };', "a.ts": gbk };
+    await expect(load(files)).rejects.toThrow(/a.ts is not UTF-8/);
+  });
+
   test.each([
     ["export const port = 1;", /must have an object as its default export/],
     ["export default {", /oxherd.config.ts cannot be loaded/],

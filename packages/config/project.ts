@@ -1,9 +1,8 @@
-import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import dotenv from "dotenv";
 import type { PluginDefinition } from "#host";
+import { readText } from "#i18n";
 import { type ListedPlugin, listPlugins, type PluginEntry } from "./plugin-list.ts";
 import { resolveSettings, warningsAbout } from "./resolve.ts";
 import type { Settings, SettingsInput } from "./settings.ts";
@@ -43,7 +42,7 @@ async function loadConfig({ file: given, env, sdk }: Omit<ProjectSource, "stock"
   const root = resolve(dirname(file ?? "."));
   if (file && !existsSync(file)) throw new Error(`There is no config file at ${resolve(file)}.`);
   // Compose passes an unset variable on as an empty one, which must not hide a token in `.env`.
-  for (const [name, value] of Object.entries(await readEnvFile(join(root, ".env")))) {
+  for (const [name, value] of Object.entries(readEnvFile(join(root, ".env")))) {
     if (!env[name]?.trim()) env[name] = value;
   }
 
@@ -64,10 +63,6 @@ function defaultsFor({ relayUrls, relayUpstreams }: Settings, stock: ProjectSour
   return relayUrls.length + relayUpstreams.length > 0 ? [] : stock.defaults;
 }
 
-async function readEnvFile(path: string): Promise<Record<string, string>> {
-  if (!existsSync(path)) return {};
-  const bytes = await readFile(path);
-  // Windows PowerShell's `>` writes UTF-16, in which no setting would be found.
-  if (!isUtf8(bytes)) throw new Error(`${path} is not UTF-8. Save it again in that encoding.`);
-  return dotenv.parse(bytes);
+function readEnvFile(path: string): Record<string, string> {
+  return existsSync(path) ? dotenv.parse(readText(path)) : {};
 }

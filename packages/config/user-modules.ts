@@ -1,5 +1,7 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { readText } from "#i18n";
 
 export type UserModules = Awaited<ReturnType<typeof userModules>>;
 
@@ -15,6 +17,8 @@ export async function userModules(sdk: object) {
     },
 
     async defaultOf(path: string): Promise<object> {
+      // Only for the check: jiti would put U+FFFD in place of each Chinese word of a GBK file.
+      if (statSync(path, { throwIfNoEntry: false })?.isFile()) readText(path);
       const module = await jiti.import<{ default?: unknown; setup?: unknown }>(path).catch((cause) => {
         throw new Error(`${path} cannot be loaded.`, { cause });
       });

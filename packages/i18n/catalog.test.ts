@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { builtIn, Catalog, canonicalTag, checkInput, languageOf } from "#i18n";
 import { scratchFolder } from "../../test/support/scratch.ts";
+import { runs } from "../../test/support/spoil.ts";
 import { readLanguageFile } from "./file.ts";
 
 function folderOf(files) {
@@ -46,6 +47,42 @@ test.each([
   expect([t("bus"), t("hello")]).toEqual([bus, hello]);
 });
 
+test.each([
+  ["zh-Hant", "繁"],
+  ["zh-HK", "繁"],
+  ["zh-Hans", "简"],
+  ["zh-SG", "简"],
+])("%s gets its own script", (language, text) => {
+  for (const simplified of ["zh.ftl", "zh-CN.ftl"]) {
+    expect(catalogOf({ [simplified]: "a = 简", "zh-TW.ftl": "a = 繁" }).translator([language])("a")).toBe(text);
+  }
+});
+
+test("any file is refused with its place, or else every message of it can be written", () => {
+  const folder = folderOf({});
+  const names = ["a", "b", "-t", "a.x", "$n", "NUMBER($n)", '"s"', '"\\u0041"', "1.5", "-t(x: 1)", "{ $n }"];
+  const noise = fc.constantFrom(...'{}[]*.#=-$"\\\n\t\r 好\u00a0\u2028\ufeff', "\n ", "\n  .x = y", "text");
+  const placeable = fc.constantFrom(...names).map((name) => `{ ${name} }`);
+  const select = fc.constant("{ $n ->\n [one] x\n *[other] y\n}");
+  const pattern = fc.array(fc.oneof(noise, placeable, select, fc.constant("x")), { maxLength: 5 });
+  const entry = fc.tuple(fc.constantFrom("a", "b", "-t", "constructor"), pattern);
+  fc.assert(
+    fc.property(fc.uniqueArray(entry, { selector: ([id]) => id }), (entries) => {
+      const path = join(folder, "en.ftl");
+      writeFileSync(path, entries.map(([id, parts]) => `${id} = ${parts.join("")}`).join("\n"));
+      let ids;
+      try {
+        ids = readLanguageFile(path, "en").ids;
+      } catch (error) {
+        return void expect(error.message).toMatch(/en\.ftl:\d+: /);
+      }
+      const t = new Catalog(folder).translator([]);
+      for (const id of ids) expect(t(id, { n: 1 })).toBeTypeOf("string");
+    }),
+    runs(200),
+  );
+});
+
 test("a plugin has the built-in messages in languages that it lacks, and can reword them", () => {
   const t = catalogOf({ "zh.ftl": "oxherd-yes = 好的\nform =\n  .title = 标题" }).translator(["ru"]);
   expect([t.language, t("oxherd-yes"), t("oxherd-no"), t("form.title")]).toEqual(["zh", "好的", "Нет", "标题"]);
@@ -75,6 +112,8 @@ test.each([
   [{ "zh.ftl": Buffer.from([0x61, 0x3d, 0xc4, 0xe3, 0xba, 0xc3]) }, /zh\.ftl is not UTF-8/],
   [{ "en.ftl": "a = b\n\nc: d" }, /en\.ftl:3: Expected token: "="/],
   [{ "en.ftl": "a = one\nline two" }, /en\.ftl:2: .*indented/],
+  [{ "en.ftl": "a = b\nc\u00a0= d" }, /en\.ftl:2: .*no-break space/],
+  [{ "zh.ftl": "a＝你好" }, /zh\.ftl:1: .*full-width sign/],
   [{ "en.ftl": "a = { $n" }, /en\.ftl:1: /],
   [{ "en.ftl": "a =" }, /en\.ftl:1: .*to have a value/],
   [{ "en.ftl": "a = b\na = c" }, /en\.ftl:2: "a" is defined twice/],

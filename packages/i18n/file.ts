@@ -1,10 +1,7 @@
-import { isUtf8 } from "node:buffer";
-import { readFileSync } from "node:fs";
 import { FluentBundle, FluentResource } from "@fluent/bundle";
 import {
   type FunctionReference,
   Junk,
-  lineOffset,
   Message,
   type MessageReference,
   type Pattern,
@@ -14,6 +11,7 @@ import {
   type VariableReference,
   Visitor,
 } from "@fluent/syntax";
+import { readText } from "./text.ts";
 
 /** One language's messages, all of them sound. */
 export interface LanguageFile {
@@ -27,17 +25,27 @@ export interface LanguageFile {
 }
 
 const FUNCTIONS = ["NUMBER", "DATETIME"];
+/** What a web page or a Chinese keyboard puts in place of a space or a sign. */
+const LOOKALIKE = /[\u00a0\u3000\uff01-\uff5e]/;
 
 /** Fluent's runtime skips what it cannot read, in silence. So the file goes through its strict parser first. */
 export function readLanguageFile(path: string, language: string): LanguageFile {
   const source = sourceOf(path);
-  const placeOf = (offset = 0) => `${path}:${lineOffset(source, offset) + 1}`;
+  // Offsets only rise, so each line is counted once.
+  let [line, counted] = [1, 0];
+  const placeOf = (offset = counted) => {
+    line += source.slice(counted, offset).split("\n").length - 1;
+    counted = offset;
+    return `${path}:${line}`;
+  };
 
   const definitions = new Map<string, Definition>();
   for (const entry of parse(source, { withSpans: true }).body) {
     if (entry instanceof Junk) {
       const [note] = entry.annotations;
-      const hint = "A message is `id = text`, with its further lines indented.";
+      const hint = LOOKALIKE.test(source.charAt(note?.span?.start ?? 0))
+        ? "There is a no-break space or a full-width sign there. Type the plain one."
+        : "A message is `id = text`, with its further lines indented.";
       throw new SyntaxError(`${placeOf(note?.span?.start)}: ${note?.message}. ${hint}`);
     }
     if (!(entry instanceof Message || entry instanceof Term)) continue;
@@ -65,13 +73,10 @@ export function readLanguageFile(path: string, language: string): LanguageFile {
 }
 
 function sourceOf(path: string): string {
-  const bytes = readFileSync(path);
-  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error(`${path} is not UTF-8. Save it again in that encoding.`);
-  // The decoder drops a byte order mark. Fluent knows only spaces as blanks.
-  return new TextDecoder()
-    .decode(bytes)
+  // Fluent knows only spaces as blanks.
+  return readText(path)
     .replace(/\r\n?/g, "\n")
-    .replace(/[ \t]+$/gm, "")
+    .replace(/(?<![ \t])[ \t]+$/gm, "")
     .replace(/^[ \t]+/gm, (indent) => indent.replaceAll("\t", "    "))
     .replaceAll("\t", " ");
 }

@@ -15,15 +15,23 @@ export function lineageOf(tag: string): string[] {
   return parts.map((_, cut) => parts.slice(0, parts.length - cut).join("-"));
 }
 
-/** The offered languages that can stand for a preferred one, best first: itself, its parents, then its other regions. */
+/**
+ * The offered languages that can stand for a preferred one, best first: itself, its parents, then its other regions.
+ * Those in its script go before the rest, so that `zh-Hant` gets `zh-TW` rather than `zh`.
+ */
 export function negotiate(preferred: readonly string[], offered: readonly string[]): string[] {
   const matches = preferred.flatMap((tag) => {
     const lineage = lineageOf(tag);
     const kin = offered.filter((other) => lineageOf(other).at(-1) === lineage.at(-1));
-    return [...lineage.filter((ancestor) => kin.includes(ancestor)), ...kin];
+    const ranked = [...lineage.filter((ancestor) => kin.includes(ancestor)), ...kin];
+    if (kin.length < 2) return ranked;
+    const script = scriptOf(tag);
+    return [...ranked.filter((other) => scriptOf(other) === script), ...ranked];
   });
   return [...new Set(matches)];
 }
+
+const scriptOf = (tag: string) => new Intl.Locale(tag).maximize().script;
 
 export interface Language {
   readonly code: string;
