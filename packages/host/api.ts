@@ -40,7 +40,6 @@ export interface PluginDefinition<Fields extends z.ZodRawShape = z.ZodRawShape> 
   readonly name: string;
   /** The default for its matchers. */
   readonly whenBusy?: WhenBusy;
-  /** `false`: off until it is turned on for a chat or an account. `"always"`: it cannot be turned off. */
   readonly enabled?: Enabled;
   /** A folder of Fluent files, one for each language: `new URL("./locales", import.meta.url)`. */
   readonly locales?: string | URL;

@@ -46,3 +46,13 @@ test("a game ends when its starter or an admin says so, or when time is up", asy
   expect(await group.say("bob", "0123")).toEqual([]);
   expect(await group.say("bob", "/bulls stop")).toEqual(["No game is on here."]);
 });
+
+test("a win that cannot be announced still ends the game", async () => {
+  const censor = (message) => {
+    if (/wins/.test(message.segments.at(-1).text)) throw new Error("censored");
+  };
+  const { group } = await fleetWith([bulls, { name: "censor", setup: (plugin) => plugin.before("send", censor) }]);
+  await start(group, "bob");
+  await group.say("eve", "0123").catch(() => {});
+  expect(await start(group, "bob")).toEqual([expect.stringMatching(/^I have a number/)]);
+});

@@ -24,16 +24,28 @@ export const bulls = definePlugin({
     const winners = plugin.state("chat", z.array(winner).default([]), { name: "winners" });
 
     const timeUp = plugin.job("time-up", { payload: z.string(), concurrency: 4 }, async (ctx) => {
-      const now = await ctx.get(rounds);
-      if (now?.secret !== ctx.payload || now.winner) return;
-      await ctx.clear(rounds);
-      await ctx.reply((await ctx.translator())("bulls-time-up", { secret: now.secret }));
+      const secret = ctx.payload;
+      if (await callOff(ctx, secret)) await ctx.reply((await ctx.translator())("bulls-time-up", { secret }));
     });
 
+    /** False if the round was over. In one update, so that it cannot undo a win or end the next round. */
+    async function callOff(ctx: Pick<MessageContext, "update">, secret: string): Promise<boolean> {
+      let wasOn = false;
+      await ctx.update(rounds, (was) => {
+        wasOn = was?.secret === secret && !was.winner;
+        return wasOn ? null : was;
+      });
+      return wasOn;
+    }
+
     async function end(ctx: MessageContext, text: string) {
-      await ctx.cancel(timeUp, ctx.chat);
-      await ctx.reply(text, { quote: true });
-      await game.close(ctx.chat);
+      try {
+        await ctx.cancel(timeUp, ctx.chat);
+        await ctx.reply(text, { quote: true });
+      } finally {
+        // Otherwise a failed reply would leave a game that can be neither won nor stopped.
+        await game.close(ctx.chat);
+      }
     }
 
     plugin.command("bulls", { aliases: ["猜数字", "быки"], args: {}, description: "bulls-start" }, async (ctx) => {
@@ -67,7 +79,7 @@ export const bulls = definePlugin({
       const [t, now] = await Promise.all([ctx.translator(), ctx.get(rounds)]);
       if (!now || now.winner) return ctx.reply(t("bulls-none"));
       if (now.starter !== ctx.user && !(await ctx.may("admin"))) return ctx.reply(t("bulls-not-yours"));
-      await ctx.clear(rounds);
+      if (!(await callOff(ctx, now.secret))) return ctx.reply(t("bulls-none"));
       return end(ctx, t("bulls-stopped", { secret: now.secret }));
     });
 
