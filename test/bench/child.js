@@ -25,13 +25,13 @@ export class Child {
     for (const ending of ENDINGS) process.on(ending, this.#abandon);
   }
 
-  /** The first line of its output that contains `marker`, parsed. Other lines go to stderr. */
-  line(marker, timeoutMs) {
+  /** The first line of its output that contains `marker`, parsed. Other lines go to `onOther`. */
+  line(marker, timeoutMs, onOther = console.error) {
     return new Promise((resolve, reject) => {
       const fail = (what) => reject(new Error(`${this.#script} ${what} without printing ${marker}.`));
       setTimeout(fail, timeoutMs, `ran for ${timeoutMs / 1000} s`).unref();
       createInterface(this.#process.stdout)
-        .on("line", (line) => (line.includes(marker) ? resolve(line) : console.error(line)))
+        .on("line", (line) => (line.includes(marker) ? resolve(line) : onOther(line)))
         .on("close", () => fail("ended"));
     }).then(JSON.parse);
   }

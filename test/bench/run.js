@@ -1,5 +1,6 @@
 // `npm run bench -- [suite] [options]`; `--help` lists them.
 import { program } from "commander";
+import { footprint } from "./footprint/suite.js";
 import { messages } from "./messages/suite.js";
 import { relay } from "./relay/suite.js";
 import { repeater } from "./repeater/suite.js";
@@ -7,5 +8,5 @@ import { skills } from "./skills/suite.js";
 import { telegram } from "./telegram/suite.js";
 
 program.name("npm run bench --").addCommand(messages, { isDefault: true }).addCommand(telegram);
-program.addCommand(skills).addCommand(relay).addCommand(repeater);
+program.addCommand(skills).addCommand(relay).addCommand(repeater).addCommand(footprint);
 await program.parseAsync().catch((error) => program.error(error.message));
