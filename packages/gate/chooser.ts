@@ -7,7 +7,8 @@ import { addresseeOf, isFleetsOwn } from "./addressee.ts";
 import { ChoiceRecord, type Grounds } from "./choice-record.ts";
 import type { Handlers, Part, Policy } from "./delivery.ts";
 import type { Responders } from "./responders.ts";
-import { MAX_SIGHTINGS, type Sighting, Sightings } from "./sightings.ts";
+import type { Sighting } from "./sighting.ts";
+import { MAX_SIGHTINGS, Sightings } from "./sightings.ts";
 
 /** How long other copies wait for that of the account which should answer. */
 export const PATIENCE_MS = 250;
@@ -59,7 +60,7 @@ export class Chooser<Plan extends Policy> {
     this.#responders.heard(copy);
     const sighting = this.#sightings.record(copy, receivedAt);
     if (typeof sighting === "string") this.#dropped(`${sighting}_copy`).add();
-    else if (sighting.heardBy.length === 1) this.#open(sighting, copy);
+    else if (sighting.isHeardOnce) this.#open(sighting, copy);
     else if (sighting.state) this.#resume(sighting.state, copy);
     if (sighting === "forgotten") this.#decisions.noteCopy(copy, receivedAt, "dropped", "forgotten_copy");
   }

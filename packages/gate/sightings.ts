@@ -1,70 +1,39 @@
 import { LRUCache } from "lru-cache";
-import type { AccountId, ChatEvent, ChatId, Message, MessageId, UserId } from "#chat";
+import type { ChatEvent, ChatId, Message } from "#chat";
 import { type Clock, DelayLine } from "#time";
-import { digestOf, fingerprintOf } from "./identity.ts";
+import { digestOf } from "./identity.ts";
+import { RecentIndex } from "./recent-index.ts";
+import { Sighting } from "./sighting.ts";
 
 /** Adapters drop a message that is later than this, so nothing need be remembered much longer. */
 const LATEST_COPY_SECONDS = 120;
 const REMEMBER_MS = (LATEST_COPY_SECONDS + 30) * 1000;
-export const MAX_SIGHTINGS = 32_768;
+const SIGHTING_BITS = 15;
+export const MAX_SIGHTINGS = 2 ** SIGHTING_BITS;
 /** A notice carries no time that its copies share, so like notices further apart than this are two. */
 const NOTICE_SPREAD_MS = 10_000;
 
-/** One event, however many accounts heard it. `State` is what the gate has done about it. */
-export class Sighting<State> {
-  readonly chat: ChatId;
-  readonly user: UserId;
-  readonly time: number;
-  readonly fingerprint: string;
-  /** How many events with this fingerprint came before it. */
-  readonly occurrence: number;
-  readonly firstHeardAt: number;
-  readonly isMessage: boolean;
-  readonly localTime: boolean;
-  readonly heardBy: AccountId[] = [];
-  readonly #ids: (MessageId | undefined)[] = [];
-  sequence: number | undefined;
-  /** The next event with the same fingerprint. */
-  twin: Sighting<State> | undefined;
-  state: State | undefined;
-
-  constructor(event: ChatEvent, fingerprint: string, occurrence: number, now: number) {
-    this.chat = event.chat;
-    this.user = event.user;
-    this.time = event.time;
-    this.isMessage = event.kind === "message";
-    this.localTime = event.kind === "message" && event.localTime === true;
-    this.fingerprint = fingerprint;
-    this.occurrence = occurrence;
-    this.firstHeardAt = now;
-  }
-
-  add(copy: ChatEvent): void {
-    this.heardBy.push(copy.account);
-    this.#ids.push(copy.kind === "message" ? copy.id : undefined);
-  }
-
-  /** The id by which an account knows the message. */
-  idOf(account: AccountId): MessageId | undefined {
-    return this.#ids[this.heardBy.indexOf(account)];
-  }
-}
-
 interface ChatMemory<State> {
-  readonly bySequence: Map<number, Sighting<State>>;
-  /** Who heard the chat's latest message. */
-  upToDate: readonly AccountId[];
+  /** Stands for the chat in the indexes' keys. */
+  readonly salt: number;
+  latestMessage: Sighting<State> | undefined;
   /** The time of the latest message that is no longer remembered. */
   forgotten: number;
   hadLocalTime: boolean;
+  hadUnnumbered: boolean;
 }
+
+const GOLDEN_RATIO = 0x9e3779b1;
 
 /** Tells which event a copy is a copy of. */
 export class Sightings<State> {
-  readonly #byFingerprint = new Map<string, Sighting<State>>();
+  // Both lead to a place in `remembered`. An older sighting can get its sequence late, so that one needs twice the room.
+  readonly #byFingerprint = new RecentIndex(SIGHTING_BITS);
+  readonly #bySequence = new RecentIndex(SIGHTING_BITS + 1);
+  readonly #remembered: DelayLine<Sighting<State>>;
   // More chats than sightings, so that a chat is never dropped while it has one.
   readonly #chats = new LRUCache<ChatId, ChatMemory<State>>({ max: MAX_SIGHTINGS + 8192 });
-  readonly #remembered: DelayLine<Sighting<State>>;
+  #lastSalt = 0;
 
   constructor(clock: Clock) {
     this.#remembered = new DelayLine(clock, { delayMs: REMEMBER_MS, limit: MAX_SIGHTINGS }, (s) => this.#forget(s));
@@ -77,34 +46,23 @@ export class Sightings<State> {
   record(copy: ChatEvent, now: number): Sighting<State> | "repeat" | "forgotten" {
     const chat = this.#chat(copy.chat);
     const sequence = copy.kind === "message" ? copy.sequence : undefined;
-    let sighting = sequence === undefined ? undefined : chat.bySequence.get(sequence);
-    if (sighting && copy.kind === "message" && isNumberedAlike(sighting, copy)) {
-      if (sighting.heardBy.includes(copy.account)) return "repeat";
-      sighting.add(copy);
-      return sighting;
-    }
+    const numbered = sequence === undefined ? undefined : this.#numbered(chat, copy, sequence);
+    if (numbered) return joined(numbered, copy);
 
-    const fingerprint = fingerprintOf(copy);
-    const found = this.#alike(fingerprint, copy, now) ?? this.#aSecondOff(chat, copy, now);
-    if (found?.heardBy.includes(copy.account)) return "repeat";
-    sighting = found;
-
-    if (!sighting) {
-      if (copy.kind === "message" && mayBeForgotten(chat, copy)) return "forgotten";
-      let previous = this.#byFingerprint.get(fingerprint);
-      while (previous?.twin) previous = previous.twin;
-      sighting = new Sighting(copy, fingerprint, previous ? previous.occurrence + 1 : 0, now);
-      if (previous) previous.twin = sighting;
-      else this.#byFingerprint.set(fingerprint, sighting);
-      chat.hadLocalTime ||= sighting.localTime;
-      if (sighting.isMessage) chat.upToDate = sighting.heardBy;
-      this.#remembered.push(sighting, now);
-    }
+    const digest = digestOf(copy);
+    // Numbered copies whose numbers differ are of different messages.
+    const mayHaveMatch = sequence === undefined || chat.hadUnnumbered;
+    const alike = mayHaveMatch
+      ? (this.#alike(chat, copy, digest, copy.time, now) ?? this.#aSecondOff(chat, copy, digest, now))
+      : undefined;
+    if (!alike && copy.kind === "message" && mayBeForgotten(chat, copy)) return "forgotten";
+    const place = alike ?? this.#add(chat, copy, digest, now);
+    const sighting = this.#remembered.at(place) as Sighting<State>;
+    if (alike && joined(sighting, copy) === "repeat") return "repeat";
     if (sequence !== undefined) {
       sighting.sequence = sequence;
-      chat.bySequence.set(sequence, sighting);
+      this.#bySequence.add(chat.salt ^ sequence, place);
     }
-    sighting.add(copy);
     return sighting;
   }
 
@@ -112,60 +70,97 @@ export class Sightings<State> {
     this.#remembered.flush();
   }
 
-  /** The first event with this fingerprint that the account has not heard, or has heard as this very copy. */
-  #alike(fingerprint: string, copy: ChatEvent, now: number): Sighting<State> | undefined {
-    const message = copy.kind === "message" ? copy : undefined;
-    for (let sighting = this.#byFingerprint.get(fingerprint); sighting; sighting = sighting.twin) {
-      // Both are numbered, and the numbers did not match.
-      if (message?.sequence !== undefined && sighting.sequence !== undefined) continue;
-      const fits = sighting.heardBy.includes(copy.account)
-        ? message && sighting.idOf(copy.account) === message.id
-        : sighting.time === copy.time || now - sighting.firstHeardAt < NOTICE_SPREAD_MS;
-      if (fits) return sighting;
+  /** The latest message with this sequence. Sequences wrap, so it needs a second witness: the time, or else the text. */
+  #numbered({ salt }: ChatMemory<State>, copy: ChatEvent, sequence: number): Sighting<State> | undefined {
+    const index = this.#bySequence;
+    for (let entry = index.find(salt ^ sequence); entry; entry = index.find(salt ^ sequence, entry)) {
+      const sighting = this.#remembered.at(index.valueAt(entry));
+      if (sighting?.sequence !== sequence || sighting.chat !== copy.chat) continue;
+      const agrees = sighting.user === copy.user && (sighting.time === copy.time || sighting.digest === digestOf(copy));
+      return agrees ? sighting : undefined;
     }
     return undefined;
   }
 
-  #aSecondOff(chat: ChatMemory<State>, copy: ChatEvent, now: number): Sighting<State> | undefined {
+  /** The place of the first event with this fingerprint that the account has not heard, or has heard as this very copy. */
+  #alike(chat: ChatMemory<State>, copy: ChatEvent, digest: number, time: number, now: number): number | undefined {
+    const message = copy.kind === "message" ? copy : undefined;
+    const key = keyOf(chat, copy, digest, time);
+    let first: number | undefined;
+    for (let entry = this.#byFingerprint.find(key); entry; entry = this.#byFingerprint.find(key, entry)) {
+      const twin = this.#twinAt(entry, copy, digest, time);
+      if (!twin || (message?.sequence !== undefined && twin.sequence !== undefined)) continue;
+      const fits = twin.isHeardBy(copy.account)
+        ? message && twin.idOf(copy.account) === message.id
+        : twin.time === copy.time || now - twin.firstHeardAt < NOTICE_SPREAD_MS;
+      if (fits) first = this.#byFingerprint.valueAt(entry);
+    }
+    return first;
+  }
+
+  #aSecondOff(chat: ChatMemory<State>, copy: ChatEvent, digest: number, now: number): number | undefined {
     if (copy.kind !== "message" || !(copy.localTime || chat.hadLocalTime)) return undefined;
     return [copy.time - 1, copy.time + 1]
-      .map((time) => this.#alike(fingerprintOf({ ...copy, time }), copy, now))
-      .find((sighting) => sighting && (copy.localTime || sighting.localTime));
+      .map((time) => this.#alike(chat, copy, digest, time, now))
+      .find((place) => place && (copy.localTime || this.#remembered.at(place)?.localTime));
+  }
+
+  #add(chat: ChatMemory<State>, copy: ChatEvent, digest: number, now: number): number {
+    const key = keyOf(chat, copy, digest, copy.time);
+    let previous: Sighting<State> | undefined;
+    for (let entry = this.#byFingerprint.find(key); entry && !previous; entry = this.#byFingerprint.find(key, entry)) {
+      previous = this.#twinAt(entry, copy, digest, copy.time);
+    }
+    const sighting = new Sighting<State>(copy, digest, previous ? previous.occurrence + 1 : 0, now);
+    if (copy.kind === "message") {
+      chat.latestMessage = sighting;
+      chat.hadLocalTime ||= sighting.localTime;
+      chat.hadUnnumbered ||= copy.sequence === undefined;
+    }
+    const place = this.#remembered.push(sighting, now);
+    this.#byFingerprint.add(key, place);
+    return place;
+  }
+
+  /** Keys can collide, so this compares the whole fingerprint. */
+  #twinAt(entry: number, copy: ChatEvent, digest: number, time: number): Sighting<State> | undefined {
+    const twin = this.#remembered.at(this.#byFingerprint.valueAt(entry));
+    if (twin?.digest !== digest || twin.chat !== copy.chat || twin.user !== copy.user) return undefined;
+    return (copy.kind === "message" ? twin.isMessage && twin.time === time : !twin.isMessage) ? twin : undefined;
   }
 
   #chat(id: ChatId): ChatMemory<State> {
     let chat = this.#chats.get(id);
     if (!chat) {
-      chat = { bySequence: new Map(), upToDate: [], forgotten: 0, hadLocalTime: false };
+      const salt = Math.imul(++this.#lastSalt, GOLDEN_RATIO);
+      chat = { salt, latestMessage: undefined, forgotten: 0, hadLocalTime: false, hadUnnumbered: false };
       this.#chats.set(id, chat);
     }
     return chat;
   }
 
   #forget(sighting: Sighting<State>): void {
-    const { fingerprint, twin, sequence } = sighting;
     // The history of decisions keeps the sighting for longer, and must not keep its text.
     sighting.state = undefined;
-    if (twin) this.#byFingerprint.set(fingerprint, twin);
-    else this.#byFingerprint.delete(fingerprint);
-    const chat = this.#chats.peek(sighting.chat);
-    if (!chat || !sighting.isMessage) return;
-    chat.forgotten = sighting.time;
-    if (sequence !== undefined && chat.bySequence.get(sequence) === sighting) chat.bySequence.delete(sequence);
+    const chat = sighting.isMessage ? this.#chats.peek(sighting.chat) : undefined;
+    if (chat) chat.forgotten = sighting.time;
   }
 }
 
-/** Sequences wrap, so a match needs a second witness. That is the text when a client made up the time. */
-function isNumberedAlike(sighting: Sighting<unknown>, copy: Message): boolean {
-  if (sighting.user !== copy.user) return false;
-  return sighting.time === copy.time || sighting.fingerprint.endsWith(`/${digestOf(copy)}`);
+const keyOf = ({ salt }: ChatMemory<unknown>, { kind }: ChatEvent, digest: number, time: number) =>
+  salt ^ digest ^ (kind === "message" ? time : 0);
+
+function joined<State>(sighting: Sighting<State>, copy: ChatEvent): Sighting<State> | "repeat" {
+  if (sighting.isHeardBy(copy.account)) return "repeat";
+  sighting.add(copy);
+  return sighting;
 }
 
 /** Under a flood, messages are forgotten early. A straggler's copy of one must not pass for a new message. */
 function mayBeForgotten(chat: ChatMemory<unknown>, copy: Message): boolean {
   const behind = chat.forgotten - copy.time;
   // An account delivers in order: what follows its copy of the latest message is new.
-  if (behind === 0) return !chat.upToDate.includes(copy.account);
+  if (behind === 0) return !chat.latestMessage?.isHeardBy(copy.account);
   // Further behind than an adapter lets through means that the platform's clock was set back.
   return behind > 0 && behind <= LATEST_COPY_SECONDS;
 }

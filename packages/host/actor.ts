@@ -147,7 +147,7 @@ export class PluginActor implements Actor {
     const segments = this.owner.hooks.outgoing(this.owner.name, given.chat, given.segments);
     if (!segments) return this.#withheld();
     const request = segments === given.segments ? given : { ...given, segments };
-    checkReach(this.pretend, [request.chat, ...Object.values(request.from).flat()]);
+    checkReach(this.pretend, idsIn(request));
     const permit = this.permit();
     if (permit) await permit;
     const { work, sharing } = this.owner;
@@ -217,4 +217,9 @@ export class PluginActor implements Actor {
     // What a plugin keeps for everyone, the sandbox has its own of.
     return { ...key, scope: key.scope || "sandbox" };
   }
+}
+
+function idsIn({ chat, from }: Outgoing): string[] {
+  if ("preferred" in from) return [chat, from.preferred];
+  return "named" in from ? [chat, from.named] : [chat, ...(from.candidates ?? [])];
 }

@@ -12,6 +12,7 @@ export class DelayLine<T> {
   readonly #delayMs: number;
   readonly #limit: number;
   readonly #onDue: (item: T) => void;
+  #released = 0;
   #cancel: Cancel | undefined;
 
   constructor(clock: Clock, options: { delayMs: number; limit: number }, onDue: (item: T) => void) {
@@ -21,12 +22,19 @@ export class DelayLine<T> {
     this.#onDue = onDue;
   }
 
-  push(item: T, now = this.#clock.now()): void {
+  /** Gives the item's place. Places count up from 1. */
+  push(item: T, now = this.#clock.now()): number {
     this.#items.push(item);
     // Whole numbers are stored without a box.
     this.#dueAt.push(Math.ceil(now + this.#delayMs));
     this.#cancel ??= this.#clock.after(this.#delayMs, this.#wake);
     if (this.#items.length > this.#limit) this.#release();
+    return this.#released + this.#items.length;
+  }
+
+  /** The item in that place, while it waits. */
+  at(place: number): T | undefined {
+    return place > this.#released ? this.#items.peekAt(place - this.#released - 1) : undefined;
   }
 
   /** Hands back everything now, and stops the timer. */
@@ -37,6 +45,7 @@ export class DelayLine<T> {
   }
 
   #release(): void {
+    this.#released++;
     this.#dueAt.shift();
     this.#onDue(this.#items.shift() as T);
   }
