@@ -5,9 +5,9 @@ import { Deferred } from "#outbound";
 import { GiveUp, type Item, RetryLater } from "#queues";
 import { endsWithin } from "#time";
 import { BufferedWork, type Journal } from "./buffered-work.ts";
+import type { Hosting } from "./hosting.ts";
 import type { Hosted } from "./matcher.ts";
 import { MatcherRun } from "./runs.ts";
-import type { Hosting } from "./scope.ts";
 
 /** One handler that an update has selected. */
 export interface Errand {

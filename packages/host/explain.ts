@@ -5,8 +5,8 @@ import { Metrics } from "#telemetry";
 import { barOf } from "./access.ts";
 import { cooldownName } from "./cooldowns.ts";
 import type { Explanation, MatcherExplanation, Supposed } from "./explanation.ts";
+import type { Hosting } from "./hosting.ts";
 import type { Hosted } from "./matcher.ts";
-import type { Hosting } from "./scope.ts";
 import type { Services } from "./services.ts";
 
 type Finding = Pick<MatcherExplanation, "outcome" | "why">;

@@ -4,7 +4,7 @@ import { INBOX_SHARES, type InboxCopy, type Item, type Running } from "#queues";
 import { type BusyChats, discards, isDeleted, isDiscardable } from "./busy.ts";
 import { DurableRuns, type Errand, type Settled } from "./durable-runs.ts";
 import type { Plan } from "./host.ts";
-import type { Hosting } from "./scope.ts";
+import type { Hosting } from "./hosting.ts";
 
 interface Progress extends Settled {
   readonly choices: readonly Choice[];

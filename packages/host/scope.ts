@@ -1,76 +1,32 @@
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
-import type { Access } from "#access";
-import { type AccountId, isPretend, type Message, type Notice, type Request } from "#chat";
+import type { AccountId, Message, Notice, Request } from "#chat";
 import type { Rule } from "#dispatch";
 import type { Language, Translator } from "#i18n";
-import type { Job, Jobs } from "#jobs";
-import { type Lane, type LaneName, laneName, type Outcome, type Slot } from "#lanes";
-import type { SkillPublisher, Skills } from "#skills";
-import type { TracedInstruments } from "#telemetry";
-import type { Cancel, Clock, Duration } from "#time";
+import type { Job } from "#jobs";
+import type { SkillPublisher } from "#skills";
+import type { Cancel, Duration } from "#time";
 import type { AccessRules } from "./access.ts";
-import type { Activities, Activity } from "./activity.ts";
+import type { Activity } from "./activity.ts";
 import { PluginActor } from "./actor.ts";
 import type { Handler, HelpEntry, OneOrMany, Plugin, PluginDefinition, PluginFiles, TaskContext, Undo } from "./api.ts";
 import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
-import { runPluginCode, servesSandbox } from "./confinement.ts";
 import type { MatchContext } from "./context.ts";
 import type { PastMessage } from "./history.ts";
-import type { Hooks } from "./hooks.ts";
+import { type Hosting, ownerOf } from "./hosting.ts";
 import type { JobContext } from "./job-api.ts";
 import { hostJob } from "./jobs.ts";
-import { AccountContext, LaneContext } from "./lane-context.ts";
-import type { Languages } from "./languages.ts";
-import { checked, duration, type Hosted, hostMatcher, lifetime } from "./matcher.ts";
-import type { HostedMenus, MenuPublisher } from "./menus.ts";
+import { checked, hostMatcher, lifetime } from "./matcher.ts";
+import type { MenuPublisher } from "./menus.ts";
 import { configOf } from "./plugin-config.ts";
-import { PluginMeter, type Stopwatch } from "./plugin-meter.ts";
-import type { Prompts } from "./prompts.ts";
-import type { RunRecord } from "./run-record.ts";
-import type { Schedules } from "./schedules.ts";
-import type { Owner, Services } from "./services.ts";
-import { bounded, type Sharing } from "./sharing.ts";
-import type { Sites } from "./sites.ts";
+import type { Owner } from "./services.ts";
 import { publisherFor } from "./skills.ts";
 import { State, type StateScope } from "./state.ts";
-import type { Thread, ThreadCode, Threads } from "./threads.ts";
-import { timesFields, withTimetable } from "./timetable.ts";
-import type { UnitOfWork } from "./work.ts";
-
-/** What a plugin's scope needs of its host. */
-export interface Hosting {
-  readonly services: Services;
-  readonly instruments: TracedInstruments;
-  readonly work: UnitOfWork;
-  readonly sharing: Sharing;
-  readonly prompts: Prompts;
-  readonly hooks: Hooks;
-  readonly threads: Threads;
-  readonly schedules: Schedules;
-  readonly skills: Skills;
-  readonly jobs: Jobs;
-  readonly languages: Languages;
-  readonly menus: HostedMenus;
-  readonly record: RunRecord;
-  readonly sites: Sites;
-  readonly activities: Activities;
-  readonly access: Access;
-  readonly accessRules: AccessRules;
-  add(matcher: Hosted): Cancel;
-  help: Owner["help"];
-}
+import { inBackground, onPresence, scheduled } from "./tasks.ts";
+import type { Thread, ThreadCode } from "./threads.ts";
 
 // The public overloads have already matched each handler to its rule.
 type Registration = [Handler<never>] | [object, Handler<never>];
-
-const backgroundOptions = z.strictObject({
-  every: duration,
-  lane: laneName.default("storage"),
-  timeout: duration.optional(),
-});
-
-const scheduleOptions = backgroundOptions.extend(timesFields).transform(withTimetable);
 
 const activityOptions = z.strictObject({ expires: lifetime });
 
@@ -91,7 +47,6 @@ export class PluginScope extends PluginActor implements Plugin {
   readonly form: MenuPublisher["form"];
   readonly application: MenuPublisher["application"];
   readonly #hosting: Hosting;
-  readonly #clock: Clock;
   readonly #undos = new Set<Undo>();
   readonly #cleanUps: (() => unknown)[] = [];
   readonly #stoppingJobs: Promise<void>[] = [];
@@ -100,32 +55,12 @@ export class PluginScope extends PluginActor implements Plugin {
   #settingUp = true;
 
   constructor(name: string, hosting: Hosting, whenBusy?: Owner["whenBusy"], enabled: Owner["enabled"] = "always") {
-    const { services, work, sharing, languages, skills, instruments } = hosting;
-    const prefetch: Owner["prefetch"] = (task, lane) => this.#prefetch(task, lane);
-    super({
-      name,
-      whenBusy,
-      enabled,
-      access: hosting.access,
-      help: hosting.help,
-      services,
-      work,
-      sharing,
-      languages,
-      skills,
-      prefetch,
-      record: hosting.record,
-      prompts: hosting.prompts,
-      hooks: hosting.hooks,
-      meter: new PluginMeter(name, instruments.metrics, instruments.clock),
-      clock: instruments.clock,
-      log: instruments.log.child({ plugin: name }),
-    });
+    super(ownerOf({ name, whenBusy, enabled }, hosting));
+    const { services, skills } = hosting;
     this.name = name;
     this.enabled = enabled;
     this.access = hosting.accessRules;
     this.#hosting = hosting;
-    this.#clock = instruments.clock;
     this.#undos.add(hosting.prompts.enrol(this.owner));
     const publisher = publisherFor(name, skills, () => this.#settingUp);
     this.skill = hosting.sites.noting(name, publisher.skill);
@@ -197,19 +132,7 @@ export class PluginScope extends PluginActor implements Plugin {
   }
 
   on(event: "online" | "offline", handler: Handler<TaskContext & { account: AccountId }>): Undo {
-    checked(z.enum(["online", "offline"]), event, "plugin.on");
-    const { accounts, coordination } = this.owner.services;
-    const { peers } = coordination;
-    return this.#keep(
-      accounts.onChange((change, origin) => {
-        if (change.type !== "presence" || change.online !== (event === "online") || isPretend(change.account)) return;
-        // Once for the fleet: on the account's own worker or, when that has died, on the first of the others.
-        if (origin !== undefined && (peers.isLive(origin) || peers.workers().sort()[0] !== peers.self)) return;
-        const { account } = change;
-        const run = (slot: Slot) => handler(new AccountContext(this.owner, slot, "chat", account));
-        void this.#submit(`on ${event}`, { lane: "chat", person: account, optional: false, run });
-      }),
-    );
+    return this.#keep(onPresence(this.owner, event, handler));
   }
 
   before(stage: "handler" | "send", hook: unknown): Undo {
@@ -220,34 +143,11 @@ export class PluginScope extends PluginActor implements Plugin {
   }
 
   background(options: { every: Duration }, work: Handler<TaskContext>): Undo {
-    const { every, lane, timeout } = checked(backgroundOptions, options, "a background task");
-    const stopped = new AbortController();
-    const run = (slot: Slot) => work(new LaneContext(this.owner, slot, lane));
-    const tick = async () => {
-      await this.owner.services.overload.calm(stopped.signal).catch(() => {});
-      if (!stopped.signal.aborted) await this.#submit("background", { lane, optional: true, timeoutMs: timeout, run });
-      if (!stopped.signal.aborted) cancel = this.#clock.after(every, tick);
-    };
-    let cancel = this.#clock.after(every, tick);
-    return this.#keep(() => {
-      stopped.abort();
-      cancel();
-    });
+    return this.#keep(inBackground(this.owner, options, work));
   }
 
   schedule(name: string, options: object, work: Handler<TaskContext & { due: number }>): Undo {
-    const task = `schedule ${bounded(name, "A task's name")}`;
-    const { next, lane, timeout } = checked(scheduleOptions, options, `the task "${name}"`);
-    if (typeof work !== "function") throw new TypeError(`The last argument of the task "${name}" must be a function.`);
-    const run = (due: number) =>
-      this.#submit(task, {
-        lane,
-        person: task,
-        optional: false,
-        timeoutMs: timeout,
-        run: (slot) => work(Object.assign(new LaneContext(this.owner, slot, lane), { due })),
-      });
-    return this.#keep(this.#hosting.schedules.add({ name: `${this.name}: ${task}`, next, run }));
+    return this.#keep(this.#hosting.schedules.add(scheduled(this.owner, name, options, work)));
   }
 
   thread<Code extends ThreadCode>(file: string | URL): Thread<Code> {
@@ -351,35 +251,6 @@ export class PluginScope extends PluginActor implements Plugin {
     };
     this.#undos.add(undo);
     return undo;
-  }
-
-  #prefetch(work: Handler<TaskContext>, name: LaneName = "storage"): void {
-    const lane = checked(laneName, name, "prefetch: lane");
-    const run = (slot: Slot) => work(new LaneContext(this.owner, slot, lane));
-    if (this.owner.services.overload.active) this.#hosting.record.skipped("prefetch_paused");
-    else void this.#submit("prefetch", { lane, optional: true, run }, servesSandbox());
-  }
-
-  /** Runs code that belongs to no chat. For fairness the plugin counts as one. */
-  #submit(
-    name: string,
-    task: { lane: Lane; optional: boolean; person?: string; timeoutMs?: number | undefined; run(slot: Slot): unknown },
-    pretend = false,
-  ): Promise<void> {
-    return new Promise((resolve) => {
-      let stopwatch: Stopwatch | undefined;
-      const run = (slot: Slot) => {
-        const started = this.owner.meter.start();
-        stopwatch = started;
-        return runPluginCode(pretend, () => started.run(task.run, slot));
-      };
-      const end = (outcome: Outcome) => {
-        stopwatch?.stop();
-        this.#hosting.record.ended(this.owner, name, outcome);
-        resolve();
-      };
-      this.owner.services.lanes.submit({ chat: this.name, person: undefined, timeoutMs: undefined, ...task, run, end });
-    });
   }
 }
 

@@ -1,0 +1,70 @@
+import type { Access } from "#access";
+import type { Jobs } from "#jobs";
+import type { Skills } from "#skills";
+import type { TracedInstruments } from "#telemetry";
+import type { Cancel } from "#time";
+import type { AccessRules } from "./access.ts";
+import type { Activities } from "./activity.ts";
+import type { Hooks } from "./hooks.ts";
+import type { Languages } from "./languages.ts";
+import type { Hosted } from "./matcher.ts";
+import type { HostedMenus } from "./menus.ts";
+import { PluginMeter } from "./plugin-meter.ts";
+import type { Prompts } from "./prompts.ts";
+import type { RunRecord } from "./run-record.ts";
+import type { Schedules } from "./schedules.ts";
+import type { Owner, Services } from "./services.ts";
+import type { Sharing } from "./sharing.ts";
+import type { Sites } from "./sites.ts";
+import { prefetch } from "./tasks.ts";
+import type { Threads } from "./threads.ts";
+import type { UnitOfWork } from "./work.ts";
+
+/** What a plugin's scope needs of its host. */
+export interface Hosting {
+  readonly services: Services;
+  readonly instruments: TracedInstruments;
+  readonly work: UnitOfWork;
+  readonly sharing: Sharing;
+  readonly prompts: Prompts;
+  readonly hooks: Hooks;
+  readonly threads: Threads;
+  readonly schedules: Schedules;
+  readonly skills: Skills;
+  readonly jobs: Jobs;
+  readonly languages: Languages;
+  readonly menus: HostedMenus;
+  readonly record: RunRecord;
+  readonly sites: Sites;
+  readonly activities: Activities;
+  readonly access: Access;
+  readonly accessRules: AccessRules;
+  add(matcher: Hosted): Cancel;
+  help: Owner["help"];
+}
+
+/** What one plugin's running code sees of the host. */
+export function ownerOf(plugin: Pick<Owner, "name" | "whenBusy" | "enabled">, hosting: Hosting): Owner {
+  const { access, help, services, work, sharing, languages, skills, record, prompts, hooks } = hosting;
+  const { clock, log, metrics } = hosting.instruments;
+  const owner: Owner = {
+    name: plugin.name,
+    whenBusy: plugin.whenBusy,
+    enabled: plugin.enabled,
+    access,
+    help,
+    services,
+    work,
+    sharing,
+    languages,
+    skills,
+    record,
+    prompts,
+    hooks,
+    clock,
+    log: log.child({ plugin: plugin.name }),
+    meter: new PluginMeter(plugin.name, metrics, clock),
+    prefetch: (task, lane) => prefetch(owner, task, lane),
+  };
+  return owner;
+}
