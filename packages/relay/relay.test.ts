@@ -95,13 +95,14 @@ it("refuses actions past its limit at once", async () => {
 });
 
 it("shows the app no Telegram bot, and no account that its filter leaves out", async () => {
-  const { app, accounts, relay, say } = await relaying({ upstream: { accounts: ["qq:1", "qq:3", "tg:4"] } });
+  const { app, accounts, relay, say, dropped } = await relaying({ upstream: { accounts: ["qq:1", "qq:3", "tg:4"] } });
   accounts.adopt("tg:4", {});
   accounts.attach("qq:2", {});
   accounts.attach("qq:3", {});
   say("left out", "qq:2");
   say("let in", "qq:3");
   await expect.poll(() => app.texts).toEqual(["let in"]);
+  expect(dropped("relay_other_account")).toBe(1);
   expect(app.handshakes.map((headers) => headers["x-self-id"])).toEqual(["1", "3"]);
   expect(relay.select({ kind: "message", account: "tg:4", text: "hi", raw: { update_id: 1 } })).toEqual([]);
 });

@@ -72,9 +72,9 @@ export class Relay {
   /** Sends a copy that has been claimed to its chat's replica. False if it is not passed. */
   pass(event: ChatEvent, { app: { upstream, filter } }: Interest): boolean {
     const { account, chat, raw } = event;
-    if (!filter.admits(account)) return false;
-    if (!isRelayable(event)) {
-      this.#context.metrics.dropped("relay_onebot12").add();
+    const admitted = filter.admits(account);
+    if (!admitted || !isRelayable(event)) {
+      this.#context.metrics.dropped(admitted ? "relay_onebot12" : "relay_other_account").add();
       return false;
     }
     const url = upstream.urls.length === 1 ? upstream.urls[0] : rendezvous(chat, upstream.urls);
