@@ -11,7 +11,7 @@ import { Backlogs } from "./backlogs.ts";
 import { exposition } from "./exposition.ts";
 import type { Askable, Inspector } from "./inquiries.ts";
 import { callWebhook, type News, Push } from "./push.ts";
-import { type Report, type Reported, Reports } from "./reports.ts";
+import { type Report, type Reported, Reports, STALE_MS } from "./reports.ts";
 import type { MonitorSettings } from "./settings.ts";
 import { logStats } from "./stats-log.ts";
 import type { FleetStatus } from "./status.ts";
@@ -20,7 +20,6 @@ import { coordinationFiguresOf, dispatchFiguresOf, pluginFiguresOf, pointOf, poo
 
 const TICK_MS = 1000;
 const WINDOW_SECONDS = 30;
-const FRESH_MS = 2000;
 const POINTS = 600;
 /** A scrape does not wait for a database that is busy. */
 const LOOK_MS = 500;
@@ -162,7 +161,7 @@ export class Monitor {
     totals.trim(reported.length + 1);
     this.#points.push(pointOf(this.#instruments.clock.wall(), this.#fresh(), accounts.online().length));
     // Until a first report could have come, a hub that has just started sees no fleet.
-    if (this.#points.length * TICK_MS < FRESH_MS) return;
+    if (this.#points.length * TICK_MS < STALE_MS) return;
     const alerts = this.alerts();
     if (speaks()) for (const push of this.pushes.values()) void push.update(alerts);
   }
@@ -182,7 +181,7 @@ export class Monitor {
 
   #stateOf({ worker, ageMs }: Reported): WorkerFigures["state"] {
     const state = this.observed.stateOf(worker);
-    return state === "gone" || ageMs > FRESH_MS ? "stale" : state;
+    return state === "gone" || ageMs > STALE_MS ? "stale" : state;
   }
 
   /** With those whose report is late, so that their alerts do not flicker. */

@@ -26,6 +26,9 @@ export interface Reported {
   readonly justNow: Span;
 }
 
+/** A worker whose last report is older has missed one. */
+export const STALE_MS = 2000;
+
 /** Reports that are asked for out of turn do not shorten the window. */
 const LEAST_GAP_MS = 900;
 

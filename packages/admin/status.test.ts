@@ -58,11 +58,13 @@ test.each([
   expect(status().alerts.map(({ code }) => code)).toEqual(codes);
 });
 
-test("a worker that stops reporting is stale until it reports again", async () => {
+test("a worker that stops reporting is stale, and then raises an alert, until it reports again", async () => {
   const { clock, worker, status } = setUp();
   const a = worker("a");
   await a.report();
-  await clock.advance(4000);
+  await clock.advance(2500);
+  expect(status()).toMatchObject({ healthy: true, workers: [{ state: "stale" }] });
+  await clock.advance(1500);
   expect(status()).toMatchObject({ healthy: false, workers: [{ state: "stale", reportAgeMs: 4000 }] });
   await a.report();
   expect(status().healthy).toBe(true);

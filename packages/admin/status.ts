@@ -1,9 +1,10 @@
 import type { PeerId } from "#coordination";
 import { type Figures, figuresOf } from "./figures.ts";
 import { relayAlerts } from "./relay-alerts.ts";
-import type { Report, Reported } from "./reports.ts";
+import { type Report, type Reported, STALE_MS } from "./reports.ts";
 
-const STALE_MS = 3000;
+/** One late report is no cause for an alert. */
+const SILENT_MS = STALE_MS + 1000;
 
 export interface Alert {
   readonly code: string;
@@ -67,8 +68,8 @@ function* alertsAbout(workers: readonly WorkerStatus[]): Generator<Alert> {
     yield { code: "no_workers", message: "Every worker is draining, so no account can connect." };
   }
 
-  for (const { shard, state, reportAgeMs, accounts, capacity } of workers) {
-    if (state === "stale") {
+  for (const { shard, reportAgeMs, accounts, capacity } of workers) {
+    if (reportAgeMs > SILENT_MS) {
       const message = `${shard} has not reported for ${Math.round(reportAgeMs / 1000)} s.`;
       yield { code: "worker_stale", subject: shard, message };
     }
