@@ -33,8 +33,8 @@ export async function serving({ script, args }, options, use) {
   const data = mkdtempSync(join(tmpdir(), "oxherd-bench-"));
   const server = new Child(script, ["--port", port, ...args({ ...options, data, token })]);
   try {
-    await server.line('"ready":true', START_MS);
-    return await use({ url: `ws://127.0.0.1:${port}/onebot/v11/ws`, token, pid: server.pid });
+    const { admin } = await server.line('"ready":true', START_MS);
+    return await use({ url: `ws://127.0.0.1:${port}/onebot/v11/ws`, token, admin, pid: server.pid });
   } finally {
     await server.stop();
     rmSync(data, { recursive: true, force: true, maxRetries: 5 });
