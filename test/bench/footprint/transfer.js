@@ -9,7 +9,7 @@ import { instrumentsFor } from "../../../dist/apps/cli/project.js";
 import { treeOf } from "../usage.js";
 import { CLI, newProject, SETUPS } from "./projects.js";
 
-const TOTAL_MIB = 256;
+const TOTAL_MIB = 128;
 const LOOK_EVERY_MS = 50;
 
 async function store({ cwd, env }, files, fileMib) {
