@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { toSegments } from "#chat";
+import { runs } from "../../test/support/spoil.ts";
 import { partsOf, render } from "./parts.ts";
 import { lengthOf, split } from "./split.ts";
 
@@ -18,11 +19,11 @@ test("splitting loses nothing, and cuts no character or mention", () => {
   fc.assert(
     fc.property(fc.array(words, { maxLength: 4 }), fc.integer({ min: 64, max: 150 }), (texts, limit) => {
       const pieces = texts.flatMap((text) => [text, { user: "tg:1" }]);
-      const runs = split(pieces, limit);
-      expect(characters(runs.flat())).toEqual(characters(pieces));
-      expect(Math.max(...runs.map(lengthOf))).toBeLessThanOrEqual(limit);
+      const parts = split(pieces, limit);
+      expect(characters(parts.flat())).toEqual(characters(pieces));
+      expect(Math.max(...parts.map(lengthOf))).toBeLessThanOrEqual(limit);
     }),
-    { numRuns: 50 },
+    runs(50),
   );
 });
 
@@ -77,4 +78,19 @@ test.each([
   [{ type: "nonsense" }, /no segment type/],
 ])("%j is refused before it is queued", (content, message) => {
   expect(() => parts(content)).toThrow(message);
+});
+
+test("splitting loses nothing of any text, broken ones included", () => {
+  const unit = fc.constantFrom(..."a \n\r\0\u0301\u200d", "\ud83c", "\udfb2", "🇷", "👩");
+  fc.assert(
+    fc.property(
+      fc.array(fc.string({ unit, maxLength: 30, size: "max" })),
+      fc.integer({ min: 2, max: 12 }),
+      (texts, limit) => {
+        const parts = split(texts, limit);
+        expect([parts.flat().join(""), parts.every((part) => lengthOf(part) <= limit)]).toEqual([texts.join(""), true]);
+      },
+    ),
+    runs(100),
+  );
 });

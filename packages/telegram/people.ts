@@ -1,8 +1,8 @@
 import type { User } from "@grammyjs/types";
 import { LRUCache } from "lru-cache";
-import { type ChatId, type UserId, userId } from "#chat";
+import type { ChatId, UserId } from "#chat";
 import type { BotApi } from "./api.ts";
-import { chatNumber, userNumber } from "./ids.ts";
+import { chatNumber, userNumber, userOf } from "./ids.ts";
 import { nameOf } from "./members.ts";
 
 const MAX_PEOPLE = 50_000;
@@ -14,7 +14,7 @@ export class People {
   readonly #usernames = new LRUCache<string, UserId>({ max: MAX_PEOPLE });
 
   saw(person: User): void {
-    const user = userId("tg", person.id);
+    const user = userOf(person);
     this.#names.set(user, nameOf(person));
     if (person.username) this.#usernames.set(person.username.toLowerCase(), user);
   }

@@ -35,7 +35,7 @@ export function decodeContent(message: Message, names: Names): Content {
   };
   // Offsets count UTF-16 units, as JavaScript's do.
   for (const entity of message.entities ?? message.caption_entities ?? []) {
-    const user = entity.offset >= at && mentionedBy(entity, text, names);
+    const user = entity.offset >= at && entity.length > 0 && mentionedBy(entity, text, names);
     if (!user) continue;
     textUpTo(entity.offset);
     segments.push({ type: "mention", user });

@@ -4,6 +4,7 @@ import { type Fact, standingOf } from "./facts.ts";
 import { chatOf, GENERAL_TOPIC, isSupergroup, userOf } from "./ids.ts";
 import { isPresent, mutedUntilOf, nameOf, roleOf } from "./members.ts";
 import { decodeContent, type Names, quotedBy } from "./segments-in.ts";
+import { isShallow, isSoundEvent, isSoundFact } from "./soundness.ts";
 
 export const UPDATE_TYPES = [
   "message",
@@ -33,6 +34,16 @@ export type Heard =
 
 /** Throws for an update that cannot be read. */
 export function decodeUpdate(update: Update, reader: Reader): Heard[] {
+  if (!isShallow(update)) throw new TypeError("It is nested too deep.");
+  const heard = decodeByType(update, reader);
+  if (!heard.every(isSound)) throw new TypeError("A field has the wrong type.");
+  return heard;
+}
+
+const isSound = (heard: Heard) =>
+  heard.type === "event" ? isSoundEvent(heard.event) : heard.type !== "fact" || isSoundFact(heard.fact);
+
+function decodeByType(update: Update, reader: Reader): Heard[] {
   if (update.message) return decodeService(update.message, reader) ?? [decodeMessage(update.message, reader)];
   if (update.callback_query) return [decodePress(update.callback_query, reader)];
   if (update.my_chat_member)
@@ -181,7 +192,7 @@ function rightsIn({ old_chat_member: was, new_chat_member: is, date }: ChatMembe
   const until = mutedUntilOf(is);
   if (until === mutedUntilOf(was)) return undefined;
   if (until === 0) return { type: "unmuted" };
-  return { type: "muted", seconds: until === Number.MAX_SAFE_INTEGER ? Infinity : until / 1000 - date };
+  return { type: "muted", seconds: until === Number.MAX_SAFE_INTEGER ? Infinity : Math.max(0, until / 1000 - date) };
 }
 
 function noticeOf(raw: Message | ChatMemberUpdated, user: UserId, detail: Detail, reader: Reader): Notice {

@@ -5,7 +5,16 @@ export const runs = (count: number) => ({ numRuns: count * Number(process.env.FU
 
 const TEXTS = ["", " ", "\0", "a\0b", "\ud800", "\udc00x", "__proto__", "constructor", "-1", "1e999", "0x10", "a/b c"];
 const NUMBERS = [0, -1, 0.5, 2 ** 31, 2 ** 53, -(2 ** 63), 1e21, 1e308];
-const OBJECTS = ['{"__proto__":{"x":1}}', '{"toString":1,"valueOf":1}', '{"length":1e9}', "{}", "[]", "[null]", "[[]]"];
+const OBJECTS = [
+  '{"__proto__":{"x":1}}',
+  '{"toString":1,"valueOf":1}',
+  '{"length":1e9}',
+  '{"constructor":null,"hasOwnProperty":1}',
+  "{}",
+  "[]",
+  "[null]",
+  "[[]]",
+];
 
 /** A JSON value of the kind that breaks readers. */
 export const awkward = fc.oneof(
@@ -25,7 +34,7 @@ export function spoilt(...samples) {
   return fc.constantFrom(...samples).chain((sample) => {
     const change = fc.tuple(fc.constantFrom(...pathsIn(sample)), fc.option(awkward, { nil: undefined }));
     return fc.array(change, { minLength: 1, maxLength: 2 }).map((changes) => {
-      const copy = structuredClone(sample);
+      const copy = JSON.parse(JSON.stringify(sample));
       // The deepest first, while the way to it is still there.
       for (const [path, value] of changes.toSorted(([a], [b]) => b.length - a.length)) {
         path.slice(0, -1).reduce((inner, key) => inner[key], copy)[path.at(-1)] = value;
