@@ -1,8 +1,7 @@
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { AccessError, ruleSchema, type StoredRules } from "#access";
 import type { Monitor } from "./monitor.ts";
-import { parsed } from "./parsed.ts";
+import { bodyUpTo, parsed } from "./parsed.ts";
 
 const MAX_RULE_BYTES = 4096;
 
@@ -12,7 +11,7 @@ export function accessRoutes(rules: StoredRules, monitor: Pick<Monitor, "plugins
       await rules.refresh();
       return c.json({ rules: rules.book.rules });
     })
-    .post("/:action{add|remove}", bodyLimit({ maxSize: MAX_RULE_BYTES }), async (c) => {
+    .post("/:action{add|remove}", bodyUpTo(MAX_RULE_BYTES), async (c) => {
       const rule = parsed(ruleSchema, await c.req.json().catch(() => undefined));
       if (c.req.param("action") === "remove") return c.json({ removed: await rules.remove(rule) });
 

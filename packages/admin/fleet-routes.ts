@@ -1,10 +1,9 @@
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { stream } from "hono/streaming";
 import { userId } from "#chat";
 import { reasonOf } from "#errors";
 import { commandSchema, type Fleet, type Step } from "./fleet.ts";
-import { parsed } from "./parsed.ts";
+import { bodyUpTo, parsed } from "./parsed.ts";
 
 const MAX_COMMAND_BYTES = 4096;
 
@@ -26,7 +25,7 @@ export function fleetRoutes(fleet: Fleet): Hono {
       // With no body, nginx can keep its connection after an `auth_request`.
       return c.body("", 200, { "X-Oxherd-Shard": placement.shard, "X-Oxherd-Address": placement.address });
     })
-    .post("/commands", bodyLimit({ maxSize: MAX_COMMAND_BYTES }), async (c) => {
+    .post("/commands", bodyUpTo(MAX_COMMAND_BYTES), async (c) => {
       const command = parsed(commandSchema, await c.req.json().catch(() => undefined));
       const steps = endingInFailure(fleet.run(command));
       let step: Step | undefined = (await steps.next()).value;

@@ -1,9 +1,8 @@
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
 import { explainedBy, historyOf, skillsOf } from "./inquiries.ts";
 import type { Monitor } from "./monitor.ts";
-import { parsed } from "./parsed.ts";
+import { bodyUpTo, parsed } from "./parsed.ts";
 import { chatIdSchema, userIdSchema } from "./settings.ts";
 
 const MAX_TEXT = 8192;
@@ -38,7 +37,7 @@ export function monitorRoutes(monitor: Monitor): Hono {
     .get("/series", (c) => c.json(monitor.series(parsed(seriesQuery, c.req.query()).since)))
     .get("/history", async (c) => c.json(await history(c.req.query(), false)))
     .get("/trace", async (c) => c.json(await history(c.req.query(), true)))
-    .post("/explain", bodyLimit({ maxSize: MAX_TEXT * 8 }), async (c) => {
+    .post("/explain", bodyUpTo(MAX_TEXT * 8), async (c) => {
       const message = parsed(supposed, await c.req.json().catch(() => undefined));
       const explained = await explainedBy(monitor.askable(), message);
       return explained ? c.json(explained) : c.json({ error: "No worker is ready." }, 503);

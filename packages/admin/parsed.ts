@@ -1,3 +1,4 @@
+import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import type { z } from "zod";
 
@@ -8,3 +9,7 @@ export function parsed<T>(schema: z.ZodType<T>, input: unknown): T {
   const problems = result.error.issues.map(({ path, message }) => `${path.join(".") || "body"}: ${message}.`);
   throw new HTTPException(400, { message: problems.join(" ") });
 }
+
+/** Ends a request whose body is larger with a 413 that says so. */
+export const bodyUpTo = (maxSize: number) =>
+  bodyLimit({ maxSize, onError: (c) => c.json({ error: `The body is over ${maxSize} bytes.` }, 413) });

@@ -1,8 +1,7 @@
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import type { Host } from "#host";
 import { type SceneOrder, type SceneView, sceneOrder } from "#sandbox";
-import { parsed } from "./parsed.ts";
+import { bodyUpTo, parsed } from "./parsed.ts";
 
 const MAX_ORDER_BYTES = 16_384;
 
@@ -23,7 +22,7 @@ export interface SandboxDoor {
 
 export function sandboxRoutes(sandbox: SandboxDoor): Hono {
   return new Hono()
-    .post("/", bodyLimit({ maxSize: MAX_ORDER_BYTES }), async (c) => {
+    .post("/", bodyUpTo(MAX_ORDER_BYTES), async (c) => {
       const view = await sandbox.carryOut(parsed(sceneOrder, await c.req.json().catch(() => undefined)));
       return "refused" in view ? c.json({ error: view.refused }, 409) : c.json(view);
     })
