@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
+import { runs } from "../../test/support/spoil.ts";
 import { alice, bot, command, picture, quote, setUp } from "./dispatch.fixture.ts";
 import { arg, parseArguments, usageOf } from "./index.ts";
 
@@ -95,5 +96,22 @@ test("any input gives a problem, or arguments that lose nothing but quotes and s
         expect(bare(Object.values(parsed).join(""))).toBe(bare(pieces.filter((p) => typeof p === "string").join("")));
     }),
     { numRuns: 1000 },
+  );
+});
+
+test("any mix of options and words gives a short problem, or values that their schemas allow", () => {
+  const args = { n: z.number().optional(), who: arg.user().optional() };
+  const options = { v: z.boolean(), big: z.bigint().optional(), dryRun: z.enum(["a", "b"]).optional() };
+  const { add, select } = setUp();
+  add("go", { ...command("go", args), options });
+  const words = ["-v", "--big", "--dry-run", "—V", "--", "--constructor", "--__proto__", "=", "＝", "1", "-.5", "a"];
+  const piece = fc.constantFrom(...words, ..."    '“”", "9".repeat(400), "\0", "\ud83c", alice, bot, picture);
+  const shape = z.object({ args: z.strictObject(args), options: z.strictObject(options) });
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 8 }), (pieces) => {
+      const parsed = parseArguments(select(["/go ", ...pieces])[0]);
+      expect(parsed.ok ? shape.safeParse(parsed).success : parsed.problem.length < 200).toBe(true);
+    }),
+    runs(1000),
   );
 });

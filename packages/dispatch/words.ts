@@ -29,6 +29,8 @@ export class Words {
   readonly #text: string;
   /** The nearest is last. */
   readonly #breaks: Break[] = [];
+  /** For a closing quote, the offset up to which there is none. Otherwise each word could search all the rest. */
+  #unclosed: Record<string, number> | undefined;
   #at: number;
   #optionsEnded = false;
 
@@ -90,13 +92,14 @@ export class Words {
     const text = this.#text;
     const start = this.#at + 1;
     const closing = CLOSING_QUOTES.get(text[this.#at]);
-    if (!closing) return undefined;
+    if (!closing || this.#unclosed?.[closing] === limit) return undefined;
     for (let end = start; end < limit; end++) {
       if (text[end] !== closing) continue;
       if (APOSTROPHES.includes(closing) && end + 1 < limit && !isSpace(text, end + 1)) continue;
       this.#at = end + 1;
       return text.slice(start, end);
     }
+    this.#unclosed = { ...this.#unclosed, [closing]: limit };
     return undefined;
   }
 

@@ -5,8 +5,9 @@ export type Duration = number | `${number}${keyof typeof UNIT_MS}`;
 
 export function toMs(duration: Duration): number {
   const [, amount, unit = "ms"] = /^(\d+(?:\.\d+)?)(ms|s|m|h|d)?$/.exec(String(duration)) ?? [];
-  if (amount === undefined) {
+  const ms = Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
+  if (!Number.isFinite(ms)) {
     throw new RangeError(`"${duration}" is not a duration. Give milliseconds, or text such as "250ms", "3s" or "5m".`);
   }
-  return Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
+  return ms;
 }

@@ -1,3 +1,4 @@
+import { constants } from "node:buffer";
 import { createReadStream, createWriteStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import { pipeline as pipe, Readable } from "node:stream";
@@ -11,6 +12,7 @@ import { StorageError } from "../errors.ts";
 const FORMAT = "oxherd-export";
 const VERSION = 1;
 const NEWLINE = 10;
+const MAX_STAMP_BYTES = 1024;
 
 const stamp = z.object({ format: z.literal(FORMAT), version: z.int() });
 const relation = { schema: z.string(), name: z.string() };
@@ -75,12 +77,17 @@ export async function* readArchive(file: string): AsyncGenerator<Entry> {
 /** Not `readline`, which also breaks lines at U+2028 in users' text. */
 async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
   let parts: Buffer[] = [];
+  // Some other gzipped file may have no line break at all, and must not be unpacked whole.
+  let room = MAX_STAMP_BYTES;
   for await (let chunk of chunks) {
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE)) {
       yield Buffer.concat([...parts, chunk.subarray(0, end)]).toString();
       parts = [];
+      room = constants.MAX_STRING_LENGTH;
       chunk = chunk.subarray(end + 1);
     }
     parts.push(chunk);
+    room -= chunk.length;
+    if (room < 0) throw new Error("a line is too long");
   }
 }
