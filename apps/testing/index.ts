@@ -1,2 +1,2 @@
-export type { Reply, TestChat, TestGroup, TestPrivateChat } from "./chats.ts";
+export type { Reply, TestGroup, TestPrivateChat } from "./chats.ts";
 export { createFleet, type FleetOptions, type TestFleet } from "./fleet.ts";

@@ -18,9 +18,9 @@ interface Copy {
 export interface Message extends Copy {
   readonly kind: "message";
   readonly id: MessageId;
-  /** The low 16 bits of the message's number in its group, where the client gives it. Equal in every copy. */
+  /** @internal The low 16 bits of the message's number in its group, where the client gives it. Equal in every copy. */
   readonly sequence: number | undefined;
-  /** The platform gave no time and the client used its own, so other copies may be dated a second off. */
+  /** @internal The platform gave no time and the client used its own, so other copies may be dated a second off. */
   readonly localTime?: boolean;
   /** The sender's name in this chat. */
   readonly name: string;
@@ -30,7 +30,7 @@ export interface Message extends Copy {
   readonly text: string;
   /** Whether it quotes a message that a fleet account sent. */
   readonly quotesFleet: boolean;
-  /** It is for this account alone, as a press or `/command@name` is. No other account has a copy. */
+  /** @internal It is for this account alone, as a press or `/command@name` is. No other account has a copy. */
   readonly direct?: boolean;
   /** For a press of a button: the message that the button was on. The press's own `id` names nothing in the chat. */
   readonly pressed?: MessageId;

@@ -100,7 +100,7 @@ export interface Actor extends JobOrders {
   accounts(group?: ChatId): AccountId[];
   get<T>(state: State<T>, owner?: StateOwner): Promise<T>;
   /** Atomic. `change` must be synchronous and may be called more than once. Resolves to the new value. */
-  update<T>(state: State<T>, change: (current: T) => T, owner?: StateOwner): Promise<T>;
+  update<T>(state: State<T>, change: (current: T) => NoInfer<T>, owner?: StateOwner): Promise<T>;
   clear(state: State<unknown>, owner?: StateOwner): Promise<void>;
   /** Looks up the language of the event's sender and chat, or of `audience` instead. */
   translator(audience?: Audience): Promise<Translator>;

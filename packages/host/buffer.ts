@@ -11,6 +11,8 @@ export interface BufferTallies {
 
 /** A handle on the latest items under each key. */
 export class ReadonlyBuffer<out T> {
+  /** Only for the compiler. */
+  declare protected readonly item: T;
   /** @internal */
   readonly shared: SharedBuffer;
   readonly #decode: (json: unknown) => T | undefined;

@@ -16,6 +16,8 @@ export interface StateOwner {
 
 /** A handle on stored values of one shape. */
 export class State<out T> {
+  /** Only for the compiler. */
+  declare protected readonly value: T;
   readonly #plugin: string;
   readonly #parts: readonly Part[];
   readonly #schema: z.ZodType<T>;

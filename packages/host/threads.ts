@@ -21,6 +21,8 @@ export type ThreadCode = (...args: never[]) => unknown;
 
 /** A handle on a file whose default export runs in another thread. */
 export interface Thread<Code extends ThreadCode> {
+  /** Only for the compiler. */
+  readonly types?: { readonly code: Code };
   /** @internal */
   call(args: Parameters<Code>, signal: AbortSignal): Promise<Awaited<ReturnType<Code>>>;
 }

@@ -7,9 +7,9 @@ export interface Translator {
   (id: string, variables?: Readonly<Record<string, string | number | Date>>): string;
   /** The language that it writes in. */
   readonly language: string;
-  /** The languages that were asked for, best first. */
+  /** @internal The languages that were asked for, best first. */
   readonly preferred: readonly string[];
-  /** The message with this id if there is one, and otherwise the text itself. Not for users' text. */
+  /** @internal The message with this id if there is one, and otherwise the text itself. Not for users' text. */
   phrase(idOrText: string): string;
 }
 

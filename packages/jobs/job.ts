@@ -33,6 +33,8 @@ export interface Order {
 
 /** A handle on one queue of jobs, to enqueue and cancel them. */
 export class Job<in Payload> {
+  /** Only for the compiler. */
+  declare protected readonly accepts: (payload: Payload) => void;
   readonly #schema: z.ZodType;
   /** The plugin's name, a dot, and the job's own. */
   readonly name: string;

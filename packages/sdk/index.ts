@@ -5,7 +5,6 @@ import type { PluginDefinition } from "#host";
 export { z } from "zod";
 export type { AccessRule } from "#access";
 export type { AccountId, ActionError, ChatId, Content, Message, Notice, Request, Segment, UserId } from "#chat";
-export type { CoordinationError } from "#coordination";
 export { arg } from "#dispatch";
 export type {
   Activity,

@@ -30,7 +30,7 @@ export class SkillError extends CodedError<Failure> {
     this.#what = what;
   }
 
-  /** A copy for one run to reject with, since runs that share an execution share its error. */
+  /** @internal A copy for one run to reject with, since runs that share an execution share its error. */
   endOf(trace: Trace): SkillError {
     const error = new SkillError(this.code, this.skill, this.#what, "cause" in this ? { cause: this.cause } : {});
     return Object.defineProperty(error, "trace", { value: trace });

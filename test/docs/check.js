@@ -1,4 +1,5 @@
-// Type-checks every `ts` sample in the READMEs and docs, and the project that `oxherd init` makes.
+// Type-checks every `ts` sample in the READMEs and docs, and the project that `oxherd init` makes. Also
+// checks that the docs name every public export.
 //
 // A sample whose first line is `// name.ts` is that file, which the page's other samples can import. One with no import
 // is a fragment: it can use the names in `fragments.d.ts`, and those that the page's earlier fragments declare.
@@ -43,8 +44,21 @@ for (const page of pages) {
 
 // With a new project's options, against the built package, as a user has it.
 const { options } = ts.convertCompilerOptionsFromJson(JSON.parse(SCAFFOLD["tsconfig.json"]).compilerOptions, OUT);
+const typeTests = readdirSync("test").flatMap((name) => (name.endsWith(".types.ts") ? resolve("test", name) : []));
 const files = [...origins.keys(), resolve("test/docs/fragments.d.ts")].filter((file) => file.endsWith(".ts"));
-const problems = ts.getPreEmitDiagnostics(ts.createProgram(files, options));
+const program = ts.createProgram([...files, ...typeTests], options);
+const problems = [...ts.getPreEmitDiagnostics(program)];
+
+const checker = program.getTypeChecker();
+const quoted = pages.flatMap((page) => readFileSync(page, "utf8").match(/```.*?```|`[^`\n]+`/gs) ?? []);
+const named = new Set(quoted.join(" ").match(/\w+/g));
+for (const entry of ["dist/packages/sdk/index.d.ts", "dist/apps/testing/index.d.ts"]) {
+  const file = program.getSourceFile(resolve(entry));
+  for (const { name } of checker.getExportsOfModule(checker.getSymbolAtLocation(file))) {
+    if (!named.has(name)) problems.push({ file, start: 0, messageText: `No page names the export ${name}.` });
+  }
+}
+
 for (const { file, start, messageText } of problems) {
   const where =
     file &&
