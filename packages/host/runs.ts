@@ -29,6 +29,7 @@ export class MatcherRun implements Task {
   readonly chat: string;
   readonly person: string | undefined;
   readonly optional: boolean;
+  readonly passive: boolean;
   readonly timeoutMs: number | undefined;
   readonly durable: boolean;
   readonly #attendant: Attendant | undefined;
@@ -50,8 +51,9 @@ export class MatcherRun implements Task {
     const { chat, user, account } = delivery.event;
     this.lane = matcher.lane;
     this.chat = chat;
+    this.passive = matcher.rule.kind === "passive";
     // Each account's share of a fanout takes its own turn, so that a stuck account holds up no other.
-    this.person = matcher.rule.kind === "passive" ? undefined : delivery.extra ? `${user} ${account}` : user;
+    this.person = this.passive ? undefined : delivery.extra ? `${user} ${account}` : user;
     this.optional = matcher.optional;
     this.timeoutMs = matcher.timeoutMs;
     this.durable = attendant?.work !== undefined && !matcher.optional;

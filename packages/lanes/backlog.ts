@@ -11,10 +11,11 @@ class Tier {
 /** A lane's runs that have not started: which goes next, and which is shed first. */
 export class Backlog {
   readonly #required = new Tier();
+  readonly #passive = new Tier();
   readonly #optional = new Tier();
 
   get size(): number {
-    return this.#required.all.size + this.#optional.all.size;
+    return this.#required.all.size + this.#passive.all.size + this.#optional.all.size;
   }
 
   add(run: Run): void {
@@ -32,15 +33,20 @@ export class Backlog {
   }
 
   /** Passes the turn to the next chat. The run still has to be removed. */
-  next(): Run | undefined {
-    return this.#required.ready.take() ?? this.#optional.ready.take();
+  next(passivesWait: () => boolean): Run | undefined {
+    if (this.#required.ready.size > 0) return this.#required.ready.take();
+    if (this.#passive.ready.size === 0) return this.#optional.ready.take();
+    return passivesWait() ? undefined : this.#passive.ready.take();
   }
 
   mostExpendable(): Run | undefined {
-    return this.#optional.all.longest().at(-1) ?? this.#required.all.longest().at(-1);
+    return [this.#optional, this.#passive, this.#required]
+      .find(({ all }) => all.size > 0)
+      ?.all.longest()
+      .at(-1);
   }
 
-  #tierOf(run: Run): Tier {
-    return run.task.optional ? this.#optional : this.#required;
+  #tierOf({ task }: Run): Tier {
+    return task.optional ? this.#optional : task.passive ? this.#passive : this.#required;
   }
 }

@@ -46,7 +46,7 @@ export class Lanes {
    * starts when that task's `run` or `end` has returned.
    */
   submit(task: Task): void {
-    this.#overload.watchLag();
+    this.#overload.lag.watch();
     this.#limiters[task.lane].submit(task);
   }
 

@@ -95,6 +95,9 @@ export class Limiter {
     return undefined;
   }
 
+  readonly #goOn = () => this.#change(() => {});
+  readonly #passivesWait = () => this.#env.overload.lag.defers(this.#goOn);
+
   /** Makes a change, then starts whatever it made room for. */
   #change(change: () => void): void {
     const outermost = !this.#working;
@@ -119,7 +122,7 @@ export class Limiter {
       this.#resume(this.#resuming.keys().next().value as Run);
       return true;
     }
-    const run = this.#backlog.next();
+    const run = this.#backlog.next(this.#passivesWait);
     if (!run) return false;
     if (run.task.optional && this.#env.overload.active) {
       this.#drop(run, "lane_overload");
@@ -132,10 +135,12 @@ export class Limiter {
 
   #admit(task: Task): void {
     const run = new Run(task, this);
+    // First, as it may find the process overloaded.
+    const deferred = task.passive && this.#passivesWait();
     if (this.#closed) this.#drop(run, "lane_shutdown");
     else if (task.optional && this.#env.overload.active) this.#drop(run, "lane_overload");
     else if (this.#turns.isTaken(task)) this.#wait(run, false);
-    else if (this.#busy >= this.#width) this.#wait(run, true);
+    else if (deferred || this.#busy >= this.#width) this.#wait(run, true);
     else this.#start(run);
   }
 

@@ -62,3 +62,31 @@ test.each([
   expect(metrics.count("overload_signals_total", "event_loop")).toBe(signals);
   expect(reads).toHaveBeenCalledTimes(1);
 });
+
+test("passive handlers that compute yield a lagging loop to a command, and then go on in order", async () => {
+  const { submit, started, clock, overload } = setUp();
+  const now = clock.now.bind(clock);
+  let computed = 0;
+  vi.spyOn(clock, "now").mockImplementation(() => now() + computed);
+  const chatter = Array.from({ length: 100 }, (_, i) => i);
+  for (const i of chatter) submit(i, { lane: "chat", passive: true, run: () => (computed += 10) });
+  submit("keyword", { lane: "chat", run: () => {} });
+  // 300 ms to notice the lag, and 20 more.
+  expect(started).toEqual([...chatter.slice(0, 33), "keyword"]);
+  expect(overload.active).toBe(true);
+
+  await new Promise(setImmediate);
+  expect(started).toHaveLength(36);
+  await expect.poll(() => started.filter(Number.isInteger)).toEqual(chatter);
+});
+
+test("in a full lane, passive handlers go after one that answers, and are shed before it", async () => {
+  const { submit, started, ended, settle } = setUp({ laneCommand: 1, laneMaxWaiting: 2 });
+  const running = submit("running");
+  submit("first", { passive: true });
+  submit("second", { passive: true });
+  submit("answers");
+  running.finish();
+  await settle();
+  expect([started, ended.second]).toEqual([["running", "answers"], "lane_full"]);
+});

@@ -37,6 +37,8 @@ export interface Task {
   /** Tasks with the same lane, chat and person run one at a time, in order. Ignored in `remote`. */
   readonly person: string | undefined;
   readonly optional: boolean;
+  /** Nobody waits for it, so it goes after those that answer, and is shed before them. */
+  readonly passive?: boolean;
   /** `undefined` is the `handlerTimeoutSec` setting. */
   readonly timeoutMs: number | undefined;
   /** It is submitted again if it is dropped, so that is no loss to count. */

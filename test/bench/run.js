@@ -2,11 +2,12 @@
 import { program } from "commander";
 import { footprint } from "./footprint/suite.js";
 import { messages } from "./messages/suite.js";
+import { overload } from "./overload/suite.js";
 import { relay } from "./relay/suite.js";
 import { repeater } from "./repeater/suite.js";
 import { skills } from "./skills/suite.js";
 import { telegram } from "./telegram/suite.js";
 
 program.name("npm run bench --").addCommand(messages, { isDefault: true }).addCommand(telegram);
-program.addCommand(skills).addCommand(relay).addCommand(repeater).addCommand(footprint);
+program.addCommand(skills).addCommand(relay).addCommand(overload).addCommand(repeater).addCommand(footprint);
 await program.parseAsync().catch((error) => program.error(error.message));
