@@ -118,6 +118,16 @@ describe("polling", () => {
     expect([tg.fleet.filter((bot) => bot.calls.length === 0).length, tg.broken]).toEqual([1, []]);
   });
 
+  test("a bot whose lease comes back does not wait for another start", async () => {
+    const { a, start } = await setUp({ limits: { startsPerMin: 1 } });
+    const process = await start();
+    await until(() => a.polling);
+    await process.rows("select pg_terminate_backend(pid) from pg_locks where locktype = 'advisory'");
+    await a.called("getMe", 2);
+    a.chatWith("alice").say("again");
+    expect(texts(await process.events())).toEqual(["again"]);
+  });
+
   test("commands are published, without those that Telegram would refuse", async () => {
     const { a, start } = await setUp();
     const help = [

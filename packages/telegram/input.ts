@@ -39,6 +39,7 @@ export class Input {
   readonly #api: BotApi;
   readonly #context: Context;
   readonly #shared: InputShared;
+  #started = false;
   #published = false;
   #triesToPublish = 0;
 
@@ -70,15 +71,17 @@ export class Input {
   async #logIn(signal: AbortSignal): Promise<Intake> {
     const { facts, log } = this.#context;
     const { account } = this.#api;
-    const endTurn = await this.#shared.starts?.take({ line: account, minor: false }, signal);
+    // Only its first start counts. A lease that comes back would otherwise leave the bot deaf for up to a minute.
+    const endTurn = this.#started
+      ? undefined
+      : await this.#shared.starts?.take({ line: account, minor: false }, signal);
     const me = this.#api.call("getMe", {}, { signal });
     // A try that never reached Telegram does not count there.
-    await me
-      .then(
-        () => true,
-        (error) => error.code !== "offline",
-      )
-      .then(endTurn);
+    this.#started ||= await me.then(
+      () => true,
+      (error) => error.code !== "offline",
+    );
+    endTurn?.(this.#started);
     const { username } = await me;
     await facts.record([{ type: "login", account, username }]);
     log.info({ account, username }, "A Telegram bot is polling.");
