@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { A, ALICE, B, C, GROUP, message, notice, openGate } from "./gate.fixture.ts";
-import { MAX_SIGHTINGS } from "./sightings.ts";
+import { MAX_SIGHTINGS, MAX_TWINS } from "./sightings.ts";
 
 describe("the responder", () => {
   test("answers although its copy comes last", () => {
@@ -136,6 +136,15 @@ describe("identity", () => {
     await clock.advance(250);
     expect(deliveries).toHaveLength(flood.length);
     expect(metrics.count("dropped_total", "forgotten_copy")).toBe(1);
+  });
+
+  test("a flood of one unnumbered message is cut off, and no account's copy of it is handled again", async () => {
+    const { hear, deliveries, metrics, clock } = openGate();
+    const flood = Array.from({ length: MAX_TWINS + 10 }, () => message("same", { sequence: undefined, time: 1 }));
+    for (const account of [A, B]) for (const copy of flood) hear(copy(account));
+    await clock.advance(250);
+    expect(deliveries).toHaveLength(MAX_TWINS);
+    expect(metrics.count("dropped_total", "repeat_copy")).toBeGreaterThanOrEqual(10);
   });
 
   test("the fleet's own messages and pokes trigger nothing", () => {

@@ -10,6 +10,8 @@ const LATEST_COPY_SECONDS = 120;
 const REMEMBER_MS = (LATEST_COPY_SECONDS + 30) * 1000;
 const SIGHTING_BITS = 15;
 export const MAX_SIGHTINGS = 2 ** SIGHTING_BITS;
+/** Each copy is compared with all its twins, so any more of them count as the last. */
+export const MAX_TWINS = 2048;
 /** A notice carries no time that its copies share, so like notices further apart than this are two. */
 const NOTICE_SPREAD_MS = 10_000;
 
@@ -90,6 +92,7 @@ export class Sightings<State> {
     for (let entry = this.#byFingerprint.find(key); entry; entry = this.#byFingerprint.find(key, entry)) {
       const twin = this.#twinAt(entry, copy, digest, time);
       if (!twin || (message?.sequence !== undefined && twin.sequence !== undefined)) continue;
+      if (twin.occurrence >= MAX_TWINS - 1) return this.#byFingerprint.valueAt(entry);
       const fits = twin.isHeardBy(copy.account)
         ? message && twin.idOf(copy.account) === message.id
         : twin.time === copy.time || now - twin.firstHeardAt < NOTICE_SPREAD_MS;
