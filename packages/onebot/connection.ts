@@ -142,8 +142,8 @@ export class Connection implements Line {
     this.#quietSweeps = 0;
     const excess = this.#excess(frame, now);
     try {
-      // Responses are never shed, so a frame past a limit is still parsed if it could be one.
-      if (!excess || (this.#pending.size > 0 && frame.includes('"echo"'))) {
+      // Responses are never shed, so a frame past a limit is still parsed if it could be one. No text has this.
+      if (!excess || (this.#pending.size > 0 && frame.includes('"echo":'))) {
         const fields = parseFrame(frame);
         if ((this.#version === 11 ? fields.post_type : fields.type) === undefined) return void this.#answered(fields);
         if (this.#context.hasLapsed?.()) return void metrics.dropped("dial_lapsed").add();

@@ -5,6 +5,8 @@ export interface WireSegment {
   readonly data: Fields;
 }
 
+const MAX_PARAMETERS = 64;
+
 // No part can run past a bracket, so matching takes linear time.
 const CODE = /\[CQ:([^,[\]]+)(?:,([^[\]]*))?\]/g;
 const ESCAPE = /&(?:amp|#91|#93|#44);/g;
@@ -28,7 +30,10 @@ export function parseCq(message: string, limit: number): WireSegment[] {
   for (const { 0: code, 1: type = "", 2: parameters, index } of message.matchAll(CODE)) {
     if (segments.length > limit) return segments;
     if (index > from) segments.push(textSegment(message.slice(from, index)));
-    segments.push({ type, data: parameters ? Object.fromEntries(parameters.split(",").map(parameter)) : {} });
+    segments.push({
+      type,
+      data: parameters ? Object.fromEntries(parameters.split(",", MAX_PARAMETERS).map(parameter)) : {},
+    });
     from = index + code.length;
   }
   if (from < message.length) segments.push(textSegment(message.slice(from)));

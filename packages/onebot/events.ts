@@ -25,11 +25,14 @@ import {
   nameOf,
   toFields,
   toId,
+  toKey,
   toNumber,
   toRole,
   toSeconds,
-  toText,
 } from "./wire.ts";
+
+/** It bounds the time and memory that any pattern or argument takes, which can grow faster than the text. */
+const MAX_TEXT_LENGTH = 16_384;
 
 export interface Hearer {
   readonly self: number;
@@ -81,7 +84,7 @@ export function hearEvent(raw: Fields, now: number, client: Hearer, context: Con
 
 export function hearMessage(raw: Fields, form: MessageForm, now: number, client: Hearer, context: Context): void {
   const from = toId(raw.user_id);
-  const id = toText(raw.message_id);
+  const id = toKey(raw.message_id);
   const chatType = form.chatType(raw);
   const inGroup = chatType === "group";
   const group = inGroup ? toId(raw.group_id) : 0;
@@ -94,6 +97,9 @@ export function hearMessage(raw: Fields, form: MessageForm, now: number, client:
   }
 
   const segments = form.segments(raw.message);
+  const text = textOf(segments);
+  if (text.length > MAX_TEXT_LENGTH)
+    throw new BadFrame("text_too_long", `its text is over ${MAX_TEXT_LENGTH} characters`);
   const dated = toNumber(raw.time);
   if (isSeconds(dated) && client.qqClock.isReplay(dated, now)) {
     context.metrics.dropped("late_replay").add();
@@ -124,7 +130,7 @@ export function hearMessage(raw: Fields, form: MessageForm, now: number, client:
     name: nameOf(sender),
     role: role ?? "member",
     segments,
-    text: textOf(segments),
+    text,
     quotesFleet: client.recent.quotesFleet(segments, chat),
   };
   context.copies.add();

@@ -1,11 +1,11 @@
 import type { AccountId, Notice, Request } from "#chat";
 import { groupOf, privateOf, userOf } from "./ids.ts";
 import { decodeMedia } from "./segments-in.ts";
-import { type Fields, malformed, toFields, toId, toNumber, toText } from "./wire.ts";
+import { type Fields, malformed, toFields, toId, toKey, toNumber, toText } from "./wire.ts";
 
 export function decodeNotice(raw: Fields, self: number, time: number): Notice {
-  const name = toText(raw.notice_type);
-  const subType = toText(raw.sub_type);
+  const name = toKey(raw.notice_type);
+  const subType = toKey(raw.sub_type);
   const group = toId(raw.group_id);
   const user = toId(raw.user_id);
   const operator = toId(raw.operator_id);

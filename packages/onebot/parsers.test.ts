@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { toCq } from "../../test/support/fleet/content.js";
+import { runs } from "../../test/support/spoil.ts";
 import { parseCq } from "./cq.ts";
 import { MAX_DEPTH, parseFrame } from "./frame.ts";
 import { decodeSegments } from "./segments-in.ts";
@@ -22,7 +23,7 @@ test("a CQ string and its array decode alike", () => {
     fc.property(fc.array(segment), (segments) => {
       expect(decodeSegments(toCq(segments))).toEqual(decodeSegments(segments));
     }),
-    { numRuns: 1000 },
+    runs(1000),
   );
 });
 
@@ -31,7 +32,7 @@ test("any string parses, to something that survives being written again", () => 
     fc.property(tricky, (text) => {
       expect(decodeSegments(toCq(parseCq(text, 100)))).toEqual(decodeSegments(text));
     }),
-    { numRuns: 2000 },
+    runs(2000),
   );
 });
 
@@ -68,7 +69,7 @@ test("any bytes give an object or a BadFrame", () => {
       }
       expect([Object, BadFrame]).toContain(Object.getPrototypeOf(outcome).constructor);
     }),
-    { numRuns: 1000 },
+    runs(1000),
   );
 });
 

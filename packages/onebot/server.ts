@@ -13,15 +13,18 @@ import type { Context, OneBotPorts } from "./context.ts";
 import { type Dial, keepDialling } from "./dial.ts";
 import { Downloads } from "./downloads.ts";
 import { REFUSALS, type Refusal, readHandshake, requireUpgrade, writeRefusal } from "./handshake.ts";
+import { demandHeap } from "./heap.ts";
 import { LoneSocket } from "./lone-socket.ts";
 import type { OneBotSettings } from "./settings.ts";
 import { SharedSocket } from "./v12/shared-socket.ts";
-import { BadFrame, type Version } from "./wire.ts";
+import { BadFrame, MIB, type Version } from "./wire.ts";
 
 const SWEEP_MS = 1000;
 const WARN_EVERY_MS = 60_000;
 /** After a restart the whole fleet dials at once, and some clients give up after two seconds. */
 const BACKLOG = 4096;
+
+const HEAP_FOR_AN_ACCOUNT = 16 * MIB;
 
 const LISTEN_ADVICE: Record<string, string> = {
   EADDRINUSE: "the port is in use. Stop the program that has it, or set OXHERD_PORT to another",
@@ -144,6 +147,8 @@ export class OneBotServer {
   }
 
   readonly #admit: Admit = (self) => {
+    // One frame of a OneBot 12 client can name thousands, and their groups are yet to come.
+    if (!this.#clients.has(self)) demandHeap(HEAP_FOR_AN_ACCOUNT);
     if (this.#hasRoomFor(self)) return this.#clientOf(self);
     throw new BadFrame("too_many_accounts", "this process has all its accounts. Raise OXHERD_ONEBOT_MAX_ACCOUNTS");
   };

@@ -14,6 +14,9 @@ export type BadFrameReason =
   | "frame_msgpack"
   | "frame_too_deep"
   | "frame_malformed"
+  | "memory_low"
+  | "text_too_long"
+  | "too_many_values"
   | "too_many_segments"
   | "too_many_groups"
   | "too_many_accounts"
@@ -46,6 +49,15 @@ export const toNumber = (value: unknown): number =>
 
 export const toText = (value: unknown): string =>
   typeof value === "string" ? value : typeof value === "number" ? `${value}` : "";
+
+const MAX_KEY_LENGTH = 256;
+
+/** An id or a type's name. These are remembered for long after their event. */
+export function toKey(value: unknown): string {
+  const key = toText(value);
+  if (key.length > MAX_KEY_LENGTH) throw malformed(`an id or a type is over ${MAX_KEY_LENGTH} characters`);
+  return key;
+}
 
 /** A QQ or group number, or 0, which is also how clients say "nobody". */
 export function toId(value: unknown): number {

@@ -3,7 +3,7 @@ import type { Context } from "../context.ts";
 import { type Hearer, hearMessage, type MessageForm, recordStanding, timeOf } from "../events.ts";
 import { decodeNotice } from "../notices.ts";
 import { decodeSegments } from "../segments-in.ts";
-import { BadFrame, type Fields, malformed, toText } from "../wire.ts";
+import { BadFrame, type Fields, malformed, toKey } from "../wire.ts";
 import { decodeSegment } from "./segments.ts";
 
 const MESSAGES: MessageForm = {
@@ -46,7 +46,7 @@ export function hearEvent(raw: Fields, now: number, client: Hearer, context: Con
 const unsupported = (why: string) => new BadFrame("unsupported_event", why);
 
 function noticeIn(raw: Fields, self: number, time: number): Notice {
-  const name = toText(raw.detail_type);
+  const name = toKey(raw.detail_type);
   if (!name) throw malformed("a notice has no type");
   // A client's own notice is never read as OneBot 11's of the same name, whose fields it need not have.
   const notice = decodeNotice({ ...raw, notice_type: NOTICE_TYPES.get(name) ?? "other" }, self, time);

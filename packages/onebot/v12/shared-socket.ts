@@ -79,9 +79,10 @@ export class SharedSocket implements ConnectionListener {
     const statuses = statusesIn(status);
     if (!statuses) throw malformed("a status has no list of bots");
     this.#toldStatus = true;
+    const carried = new Map(Array.from(this.#lines.keys(), (client) => [client.self, client]));
     for (const { self, online } of statuses) {
       if (!self) this.#context.warn("platform", { client: this.#connection.name }, `Ignoring an account. ${ONLY_QQ}.`);
-      else if (!online) this.#carried(self)?.presence.report(false);
+      else if (!online) carried.get(self)?.presence.report(false);
       else this.#hearOnline(self);
     }
   }
@@ -96,11 +97,6 @@ export class SharedSocket implements ConnectionListener {
       this.#context.metrics.dropped(error.reason).add();
       this.#context.warn(error.reason, { client: this.#connection.name }, `Ignoring an account: ${error.message}.`);
     }
-  }
-
-  #carried(self: number): Client | undefined {
-    for (const client of this.#lines.keys()) if (client.self === self) return client;
-    return undefined;
   }
 
   /** Whether the account is on this socket now. One that was replaced comes back only when it has no other way. */
