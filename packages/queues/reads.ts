@@ -1,7 +1,6 @@
-import { encodeName, type Sql } from "#storage";
+import { encodeName, type RowKey, readRows, type Sql, type StateRow } from "#storage";
 import { Batcher, upTo } from "./batcher.ts";
 import { unpack } from "./packing.ts";
-import type { RowKey, Stored } from "./unit.ts";
 
 export interface Row {
   readonly id: string;
@@ -32,10 +31,6 @@ export interface Taken {
 }
 
 // `limit 1` keeps each look-up on the primary key, whatever the planner believes of the table's size.
-const STATE = `
-  select s.json, s.version from jsonb_to_recordset($1) k(plugin text, name text, scope text) left join lateral (
-    select json, version from oxherd.state where (plugin, name, scope) = (k.plugin, k.name, k.scope) limit 1
-  ) s on true`;
 const MARKS = `
   select m.expires_at > $2 as present, m.value from unnest($1::text[]) k(name) left join lateral (
     select expires_at, value from oxherd.marks where name = k.name limit 1
@@ -54,10 +49,7 @@ export function batchedReads(sql: Sql, wall: () => number) {
   // These are planned each time, as a plan made while a table was small would scan all of it.
   const rowsOf = async (text: string, ...values: unknown[]) => (await sql.query({ text, values })).rows;
 
-  const state = new Batcher<RowKey, Stored>(async (keys) => {
-    const rows = await rowsOf(STATE, JSON.stringify(keys));
-    return rows.map(({ json, version }) => ({ json: json ?? undefined, version: Number(version) }));
-  }, upTo(500));
+  const state = new Batcher<RowKey, StateRow>((keys) => readRows(sql, keys), upTo(500));
 
   const marks = new Batcher<string, { value: unknown } | undefined>(async (names) => {
     const rows = await rowsOf(MARKS, names, wall());

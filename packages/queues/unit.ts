@@ -1,4 +1,14 @@
-import { decodeValue, encodeName, encodeValue, type StateKey, StorageError } from "#storage";
+import {
+  decodeValue,
+  encodeName,
+  encodeValue,
+  idOf,
+  type RowKey,
+  rowKeyOf,
+  type StateKey,
+  type StateRow,
+  StorageError,
+} from "#storage";
 import type { Held } from "./leases.ts";
 import { pack } from "./packing.ts";
 
@@ -24,13 +34,6 @@ export interface RequestOptions extends EnqueueOptions {
 export interface Ticket {
   readonly queue: string;
   readonly receipt: string;
-}
-
-export type RowKey = Readonly<Record<keyof StateKey, string>>;
-
-export interface Stored {
-  readonly json: string | undefined;
-  readonly version: number;
 }
 
 export interface Write extends RowKey {
@@ -61,15 +64,12 @@ export interface Mark {
 export interface UnitPorts {
   readonly maxBytes: number;
   newReceipt(): string;
-  read(key: RowKey): Promise<Stored>;
+  read(key: RowKey): Promise<StateRow>;
 }
 
 const MAX_MIB = 64;
 
 const NO_WRITES: ReadonlyMap<string, Write> = new Map();
-
-/** Encoded names hold no line break. */
-export const idOf = ({ plugin, name, scope }: RowKey) => `${plugin}\n${name}\n${scope}`;
 
 /** Effects that are held in memory, and then committed together or not at all. It sees its own state changes. */
 export class Unit {
@@ -83,7 +83,7 @@ export class Unit {
   readonly #ports: UnitPorts;
   // Made on first use: an update has several units, and most of them touch no state.
   #writes: Map<string, Write> | undefined;
-  #seen: Map<string, Promise<Stored>> | undefined;
+  #seen: Map<string, Promise<StateRow>> | undefined;
 
   constructor(ports: UnitPorts) {
     this.#ports = ports;
@@ -100,7 +100,7 @@ export class Unit {
 
   /** A value that is only read is not checked at the commit. */
   async read(key: StateKey): Promise<unknown> {
-    const row = rowKey(key);
+    const row = rowKeyOf(key);
     const id = idOf(row);
     const stored = this.writes.get(id) ?? (await this.#stored(id, row));
     return decodeValue((this.writes.get(id) ?? stored).json);
@@ -108,7 +108,7 @@ export class Unit {
 
   /** Undefined deletes. The commit is refused if the stored value has changed since this unit first saw it. */
   async update(key: StateKey, change: (current: unknown) => unknown): Promise<unknown> {
-    const row = rowKey(key);
+    const row = rowKeyOf(key);
     const id = idOf(row);
     const stored = this.writes.get(id) ?? (await this.#stored(id, row));
     const earlier = this.writes.get(id);
@@ -121,7 +121,7 @@ export class Unit {
 
   /** Writes without reading, so it cannot conflict. */
   set(key: StateKey, value: unknown): void {
-    const row = rowKey(key);
+    const row = rowKeyOf(key);
     const id = idOf(row);
     this.#write(id, row, this.#encode(key, value), this.writes.get(id)?.version, true);
   }
@@ -193,7 +193,7 @@ export class Unit {
     this.#writes.set(id, { plugin, name, scope, json, version, changed });
   }
 
-  #stored(id: string, row: RowKey): Promise<Stored> {
+  #stored(id: string, row: RowKey): Promise<StateRow> {
     this.#seen ??= new Map();
     const stored =
       this.#seen.get(id) ??
@@ -233,8 +233,4 @@ export class Unit {
       payload: packed,
     });
   }
-}
-
-function rowKey({ plugin, name, scope }: StateKey): RowKey {
-  return { plugin: encodeName(plugin), name: encodeName(name), scope: encodeName(scope) };
 }

@@ -133,6 +133,15 @@ describe.each(Object.keys(databases))("%s", (kind) => {
       });
     });
 
+    test("serves more keys at once than the pool lets queries wait, each with its own outcome", async () => {
+      const keys = Array.from({ length: 1500 }, (_, i) => key("wide", `${i}`));
+      const setAll = (valueFor) => Promise.all(keys.map((at, i) => state.update(at, () => valueFor(i))));
+      await setAll((i) => (i % 2 ? "first" : undefined));
+      const second = (i) => (i % 3 ? i : undefined);
+      await setAll(second);
+      expect(await Promise.all(keys.map(valueAt))).toEqual(keys.map((_, i) => second(i)));
+    });
+
     test("refuses calls past the limit on waiting ones", async () => {
       const waiting = Array.from({ length: 10_000 }, () => state.update(key("crowd"), increment));
       await expect(state.read(key("crowd"))).rejects.toMatchObject({ code: "storage_busy" });

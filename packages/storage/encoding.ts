@@ -3,6 +3,7 @@ import { StorageError } from "./errors.ts";
 
 /** Three of these fit in one entry of a Postgres index. */
 const NAME_MAX_BYTES = 512;
+const MAX_DEPTH = 1000;
 
 /** Postgres text holds no NUL or lone surrogate, so names are stored as they are written inside a JSON string. */
 export function encodeName(name: string): string {
@@ -31,7 +32,8 @@ export function encodeValue(value: unknown, maxBytes: number, subject: string): 
   if (value === undefined) return undefined;
   let json: string;
   try {
-    json = JSON.stringify(value, refuseLossy);
+    refuseLossy(value, "", 0);
+    json = JSON.stringify(value);
   } catch (error) {
     throw new StorageError(
       "storage_invalid",
@@ -52,12 +54,14 @@ export function checkSize(bytes: number, maxBytes: number, subject: string, advi
   throw new StorageError("storage_too_large", `${subject} is ${bytes} bytes, and the limit is ${maxBytes}. ${advice}`);
 }
 
-function refuseLossy(this: Record<string, unknown>, key: string): unknown {
-  // The replacer's own argument has already been through `toJSON`.
-  const value = this[key];
-  const kind = lossyKind(value, Array.isArray(this));
-  if (kind) throw new TypeError(`JSON cannot hold ${kind}${key && ` (at "${key}")`}`);
-  return value;
+/** A walk of its own, as a replacer makes `JSON.stringify` several times slower. */
+function refuseLossy(value: unknown, key: string | number, depth: number): void {
+  const kind = lossyKind(value, typeof key === "number");
+  if (kind) throw new TypeError(`JSON cannot hold ${kind}${key === "" ? "" : ` (at "${key}")`}`);
+  if (typeof value !== "object" || value === null) return;
+  if (depth === MAX_DEPTH) throw new TypeError(`it is circular, or more than ${MAX_DEPTH} levels deep`);
+  if (Array.isArray(value)) for (let i = 0; i < value.length; i++) refuseLossy(value[i], i, depth + 1);
+  else for (const name in value) refuseLossy((value as Record<string, unknown>)[name], name, depth + 1);
 }
 
 function lossyKind(value: unknown, inArray: boolean): string | undefined {
@@ -71,7 +75,8 @@ function lossyKind(value: unknown, inArray: boolean): string | undefined {
       // A property that is left out still reads as undefined; an element would become null.
       return inArray ? "undefined in an array" : undefined;
     case "object": {
-      if (value === null || Array.isArray(value)) return undefined;
+      if (value === null) return undefined;
+      if (Array.isArray(value)) return "toJSON" in value ? "an array that has a toJSON" : undefined;
       const prototype = Object.getPrototypeOf(value);
       return prototype === null || prototype === Object.prototype
         ? undefined

@@ -10,5 +10,6 @@ export { type ScratchStorage, scratchStorage } from "./scratch.ts";
 export { type StorageSettings, storageSettings } from "./settings.ts";
 export { type SharedPool, sharedPool } from "./shared-pool.ts";
 export type { Sql } from "./sql.ts";
-export type { StateKey, StateStore, Versioned } from "./state.ts";
+export type { StateStore, Versioned } from "./state.ts";
+export { idOf, type Row as StateRow, type RowKey, readRows, rowKeyOf, type StateKey } from "./state-rows.ts";
 export { openStorage, type PluginDatabase, type Storage } from "./storage.ts";

@@ -4,7 +4,7 @@ import { inspect } from "node:util";
 import { sql } from "drizzle-orm";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { POSTGRES_PASSWORD, startPostgres } from "../../test/support/postgres.ts";
-import { ConnectionPool } from "./pool.ts";
+import { Lease } from "./lease.ts";
 import { countingProcess, increment, key, migrationsOf, open, openForTest } from "./storage.fixture.ts";
 
 let server;
@@ -48,12 +48,27 @@ test("a key that was deleted and made again elsewhere is not taken for the old o
 test("the usual update is one statement, and so are many reads at once", async () => {
   const { state } = await openForTest({ databaseUrl });
   await state.update(key("cheap"), increment);
-  const query = vi.spyOn(ConnectionPool.prototype, "query");
+  const query = vi.spyOn(Lease.prototype, "query");
   onTestFinished(() => query.mockRestore());
   await state.update(key("cheap"), increment);
   expect(query).toHaveBeenCalledTimes(1);
   await Promise.all(Array.from({ length: 50 }, () => state.read(key("cheap"))));
   expect(query).toHaveBeenCalledTimes(2);
+  await Promise.all(Array.from({ length: 50 }, (_, i) => state.update(key("cheap", `${i}`), increment)));
+  expect(query).toHaveBeenCalledTimes(4);
+});
+
+test("processes that make and change the same keys in opposite orders lose no update", async () => {
+  const keys = Array.from({ length: 40 }, (_, i) => key("crossed", `${i}`));
+  const all = await Promise.all(
+    [keys, keys.toReversed()].map(async (order) => ({ order, ...(await openForTest({ databaseUrl })) })),
+  );
+  await Promise.all(
+    all.map(async ({ state, order }) => {
+      for (let i = 0; i < 5; i++) await Promise.all(order.map((at) => state.update(at, increment)));
+    }),
+  );
+  expect(await server.query("select distinct json from oxherd.state", databaseUrl)).toEqual([{ json: "10" }]);
 });
 
 test("a flood of slow queries stays within the pool, narrows the lane, and passes", async () => {

@@ -1,25 +1,9 @@
 import { LRUCache } from "lru-cache";
 import type { Metrics, Tally } from "#telemetry";
-import { decodeName, decodeValue, encodeName, encodeValue } from "./encoding.ts";
-import { StorageError, withoutQuery } from "./errors.ts";
+import { decodeName, decodeValue, encodeValue } from "./encoding.ts";
+import { StorageError } from "./errors.ts";
 import { Rounds } from "./rounds.ts";
-import type { Queryable } from "./schema.ts";
-import {
-  digestOfRows,
-  latestRows,
-  lockRow,
-  pruneRows,
-  type Row,
-  type RowKey,
-  readRow,
-  writeRow,
-} from "./state-rows.ts";
-
-export interface StateKey {
-  readonly plugin: string;
-  readonly name: string;
-  readonly scope: string;
-}
+import { idOf, type Row, type RowAccess, type RowKey, rowKeyOf, type StateKey, type StateRows } from "./state-rows.ts";
 
 /** An absent key has the value undefined and version 0. No other version of a key ever comes twice. */
 export interface Versioned {
@@ -43,7 +27,7 @@ const TRIES = 10;
 
 /** Versioned JSON values. Every caller gets its own copy. */
 export class StateStore {
-  readonly #db: Queryable;
+  readonly #rows: StateRows;
   readonly #maxBytes: number;
   readonly #conflicts: Tally;
   readonly #overflowed: Tally;
@@ -56,8 +40,8 @@ export class StateStore {
   readonly #updates = new Rounds<RowKey, Update, void>((key, updates) => this.#commit(key, updates));
   #pending = 0;
 
-  constructor(db: Queryable, maxBytes: number, metrics: Metrics) {
-    this.#db = db;
+  constructor(rows: StateRows, maxBytes: number, metrics: Metrics) {
+    this.#rows = rows;
     this.#maxBytes = maxBytes;
     this.#conflicts = metrics.counter("state_conflicts_total", "State writes tried again as the version had moved on");
     this.#overflowed = metrics.dropped("state_queue_full");
@@ -82,18 +66,18 @@ export class StateStore {
 
   /** The values whose scope starts with the key's, the last written first. It reads all of that state: keep it rare. */
   async latest(key: StateKey, limit: number): Promise<{ scope: string; value: unknown }[]> {
-    const rows = await latestRows(this.#db, rowKeyOf(key), limit);
+    const rows = await this.#rows.latest(rowKeyOf(key), limit);
     return rows.map(({ scope, json }) => ({ scope: decodeName(scope), value: decodeValue(json) }));
   }
 
   /** A text that changes when a value of the key's state does, in any scope. */
   digest(key: StateKey): Promise<string> {
-    return digestOfRows(this.#db, rowKeyOf(key));
+    return this.#rows.digest(rowKeyOf(key));
   }
 
   /** Deletes the values whose `until` has come, of every state whose name starts with the key's. */
   async prune(key: StateKey, now: number): Promise<void> {
-    while (await pruneRows(this.#db, rowKeyOf(key), now));
+    while (await this.#rows.prune(rowKeyOf(key), now));
   }
 
   async #join<Item, Result>(rounds: Rounds<RowKey, Item, Result>, key: StateKey, item: Item): Promise<Result> {
@@ -105,15 +89,13 @@ export class StateStore {
     this.#pending++;
     try {
       return await rounds.join(idOf(rowKey), rowKey, item);
-    } catch (error) {
-      throw withoutQuery(error);
     } finally {
       this.#pending--;
     }
   }
 
   async #fetch(key: RowKey): Promise<Row> {
-    const row = await readRow(this.#db, key);
+    const row = await this.#rows.read(key);
     this.#lastKnown.set(idOf(key), row);
     return row;
   }
@@ -124,8 +106,8 @@ export class StateStore {
       // A process that keeps winning never has to read, so without a lock it could starve the others.
       const row =
         tries < TRIES_WITHOUT_LOCK
-          ? await this.#try(this.#db, key, this.#lastKnown.get(id) ?? (await readRow(this.#db, key)), updates)
-          : await this.#db.transaction(async (tx) => this.#try(tx, key, await lockRow(tx, key), updates));
+          ? await this.#try(this.#rows, key, this.#lastKnown.get(id) ?? (await this.#rows.read(key)), updates)
+          : await this.#rows.locking(key, (locked, row) => this.#try(locked, key, row, updates));
       if (row) {
         this.#lastKnown.set(id, row);
         return;
@@ -140,7 +122,7 @@ export class StateStore {
   }
 
   /** Applies the updates in order as one write. Returns undefined if `base` was out of date. */
-  async #try(db: Queryable, key: RowKey, base: Row, updates: readonly Update[]): Promise<Row | undefined> {
+  async #try(rows: RowAccess, key: RowKey, base: Row, updates: readonly Update[]): Promise<Row | undefined> {
     let { json } = base;
     for (const update of updates) {
       try {
@@ -151,19 +133,10 @@ export class StateStore {
         update.failure = { error };
       }
     }
-    if (json !== base.json) return writeRow(db, key, base.version, json);
+    if (json !== base.json) return rows.write({ key, version: base.version, json });
     // Nothing to write, but a refusal such as "not enough coins" must not rest on an old value.
-    return (await readRow(db, key)).version === base.version ? base : undefined;
+    return (await rows.read(key)).version === base.version ? base : undefined;
   }
-}
-
-function rowKeyOf({ plugin, name, scope }: StateKey): RowKey {
-  return { plugin: encodeName(plugin), name: encodeName(name), scope: encodeName(scope) };
-}
-
-function idOf({ plugin, name, scope }: RowKey): string {
-  // Encoded names hold no line break.
-  return `${plugin}\n${name}\n${scope}`;
 }
 
 function subjectOf({ plugin, name }: RowKey): string {

@@ -9,6 +9,7 @@ import { postgresBackend } from "./postgres.ts";
 import type { StorageSettings } from "./settings.ts";
 import type { Sql } from "./sql.ts";
 import { StateStore } from "./state.ts";
+import { StateRows } from "./state-rows.ts";
 
 /** Drizzle wraps the errors of its queries: a `StorageError` or the database's own error is their `cause`. */
 export type PluginDatabase = NodePgDatabase;
@@ -69,7 +70,7 @@ export function storageOver(
 ): Storage {
   const db = drizzleOn(pool);
   return {
-    state: new StateStore(db, settings.stateMaxBytes, instruments.metrics),
+    state: new StateStore(new StateRows(pool), settings.stateMaxBytes, instruments.metrics),
     files: new FileStore(db, settings.fileMaxBytes),
     budget: pool.budget,
     sql: {
