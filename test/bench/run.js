@@ -1,5 +1,6 @@
 // `npm run bench -- [suite] [options]`; `--help` lists them.
 import { program } from "commander";
+import { features } from "./features/suite.js";
 import { footprint } from "./footprint/suite.js";
 import { messages } from "./messages/suite.js";
 import { overload } from "./overload/suite.js";
@@ -9,5 +10,5 @@ import { skills } from "./skills/suite.js";
 import { telegram } from "./telegram/suite.js";
 
 program.name("npm run bench --").addCommand(messages, { isDefault: true }).addCommand(telegram);
-program.addCommand(skills).addCommand(relay).addCommand(overload).addCommand(repeater).addCommand(footprint);
+program.addCommand(skills).addCommand(relay).addCommand(overload).addCommand(repeater).addCommand(footprint).addCommand(features);
 await program.parseAsync().catch((error) => program.error(error.message));
