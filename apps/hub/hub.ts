@@ -75,7 +75,7 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
         place: (account) => placer.place(account),
         move: (move) => mover.move(move),
         async plan(command) {
-          const planned = await plan(command, ports);
+          const planned = await plan(command, ports, clock);
           const saved = (await endsWithin(clock, SAVE_WAIT_MS, save())) && !assignments.failing;
           return saved ? planned : { ...planned, outcome: `${planned.outcome} ${UNSAVED}` };
         },
@@ -145,6 +145,6 @@ export function startHub({ settings }: Pick<Project, "settings">, instruments: I
       instruments,
     );
     onStop(admin.close);
-    return { adminPort: admin.port };
+    return { adminPort: admin.port, place: leader.place };
   });
 }

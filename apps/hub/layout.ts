@@ -16,8 +16,8 @@ export class Layout {
     for (const [account, seat] of seats) this.set(account, seat);
   }
 
-  copy(): Layout {
-    return new Layout(this.#seats);
+  seats(): [AccountId, Seat][] {
+    return [...this.#seats];
   }
 
   seatOf(account: AccountId): Seat | undefined {
@@ -54,8 +54,13 @@ export class Layout {
     for (const group of groups) {
       const spread = this.#spread.get(group);
       if (!spread || spread.size > 2) continue;
-      const [only, second] = [...spread].filter(([shard, count]) => shard !== own || count > 1);
-      if (only && !second) crowding.set(only[0], (crowding.get(only[0]) ?? 0) + 1);
+      let [only, shards] = ["", 0];
+      for (const shard of spread.keys()) {
+        if (shard === own && spread.get(shard) === 1) continue;
+        only = shard;
+        shards++;
+      }
+      if (shards === 1) crowding.set(only, (crowding.get(only) ?? 0) + 1);
     }
     return crowding;
   }

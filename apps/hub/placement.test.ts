@@ -78,12 +78,12 @@ test("newcomers fill shards in proportion to their capacity", () => {
   expect(open.map(({ name }) => layout.accountsOn(name).size)).toEqual([500, 250, 250]);
 });
 
-test("a rebalance overfills nothing on the way, keeps pins that hold, and leaves nothing to do", () => {
-  fc.assert(
-    fc.property(fleets(shards), (fleet) => {
-      const moves = planRebalance(situationOf(fleet));
+test("a rebalance overfills nothing on the way, keeps pins that hold, and leaves nothing to do", async () => {
+  await fc.assert(
+    fc.asyncProperty(fleets(shards), async (fleet) => {
+      const moves = await planRebalance(situationOf(fleet));
       const accounts = carryOut(fleet, moves);
-      expect(planRebalance(situationOf({ ...fleet, accounts }))).toEqual([]);
+      expect(await planRebalance(situationOf({ ...fleet, accounts }))).toEqual([]);
       for (const { account, pin, shard } of fleet.accounts) {
         if (pin === shard) expect(moves.map((move) => move.account)).not.toContain(account);
       }
@@ -99,23 +99,33 @@ test("a rebalance overfills nothing on the way, keeps pins that hold, and leaves
   );
 });
 
-test("a rebalance spreads every group when accounts are in one each", () => {
+test("a rebalance spreads every group when accounts are in one each", async () => {
   const traits = { pin: fc.constant(undefined), groups: groups.map((all) => all.slice(0, 1)) };
-  fc.assert(
-    fc.property(fleets(roomyShards, traits), (fleet) => {
-      expect(crowded(carryOut(fleet, planRebalance(situationOf(fleet))))).toEqual([]);
+  await fc.assert(
+    fc.asyncProperty(fleets(roomyShards, traits), async (fleet) => {
+      expect(crowded(carryOut(fleet, await planRebalance(situationOf(fleet))))).toEqual([]);
     }),
   );
 });
 
-test("a rebalance evens the load with the fewest moves", () => {
-  fc.assert(
-    fc.property(fleets(roomyShards, { pin: fc.constant(undefined), groups: fc.constant([]) }), (fleet) => {
-      const moves = planRebalance(situationOf(fleet));
+test("a rebalance evens the load with the fewest moves", async () => {
+  await fc.assert(
+    fc.asyncProperty(fleets(roomyShards, { pin: fc.constant(undefined), groups: fc.constant([]) }), async (fleet) => {
+      const moves = await planRebalance(situationOf(fleet));
       const loads = (accounts) => fleet.open.map(({ name }) => load(accounts, name)).sort((a, b) => b - a);
       const [before, after] = [loads(fleet.accounts), loads(carryOut(fleet, moves))];
       expect(after[0] - after.at(-1)).toBeLessThanOrEqual(1);
       expect(moves).toHaveLength(before.reduce((sum, n, i) => sum + Math.max(0, n - after[i]), 0));
+    }),
+  );
+});
+
+test("a rebalance plans for the seats that it found, though they change while it pauses", async () => {
+  await fc.assert(
+    fc.asyncProperty(fleets(shards), async (fleet) => {
+      const situation = situationOf(fleet);
+      const unseatOne = () => situation.layout.set(situation.layout.seats().at(-1)?.[0], undefined);
+      expect(await planRebalance(situation, unseatOne)).toEqual(await planRebalance(situationOf(fleet)));
     }),
   );
 });

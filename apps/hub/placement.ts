@@ -1,6 +1,6 @@
 import type { Move } from "#admin";
 import type { AccountId, ChatId } from "#chat";
-import type { Layout } from "./layout.ts";
+import { Layout } from "./layout.ts";
 
 /** A shard that takes accounts. */
 export interface OpenShard {
@@ -51,7 +51,7 @@ function best({ account, groups }: Newcomer, open: readonly OpenShard[], layout:
 
 /** The moves that empty a shard, or undefined if the others lack the room. */
 export function planDrain(from: string, { open, layout: before, pinOf }: Situation): Move[] | undefined {
-  const layout = before.copy();
+  const layout = new Layout(before.seats());
   const others = open.filter(({ name }) => name !== from);
   const moves: Move[] = [];
   for (const account of before.accountsOn(from)) {
@@ -64,11 +64,24 @@ export function planDrain(from: string, { open, layout: before, pinOf }: Situati
   return moves;
 }
 
-/** Moves between open shards that honour pins, spread groups and even the load. In this order, each has room. */
-export function planRebalance({ open, layout: before, pinOf }: Situation): Move[] {
-  const layout = before.copy();
+/**
+ * Moves between open shards that honour pins, spread groups and even the load. In this order, each has room.
+ * A large fleet's plan takes long, so it awaits `breathe` between its steps, and works on the seats that it found first.
+ */
+export async function planRebalance(
+  { open, layout: before, pinOf }: Situation,
+  breathe: () => unknown = () => {},
+): Promise<Move[]> {
+  const layout = new Layout();
   const moves: Move[] = [];
   const everyone = open.flatMap(({ name }) => [...before.accountsOn(name)]);
+
+  async function forEach<Item>(items: readonly Item[], step: (item: Item) => void): Promise<void> {
+    for (const item of items) {
+      step(item);
+      await breathe();
+    }
+  }
 
   /** Moves the account to the best of `among`, unless that is where it is or its pin holds it. */
   function improve(account: AccountId, among: readonly OpenShard[], why: Move["why"]): boolean {
@@ -99,12 +112,21 @@ export function planRebalance({ open, layout: before, pinOf }: Situation): Move[
   }
 
   const fullness = ({ name, capacity }: OpenShard) => layout.accountsOn(name).size / capacity;
+  /** Taking from the fullest first keeps the moves few. */
+  async function relieveFullest(): Promise<boolean> {
+    for (const shard of open.toSorted((a, b) => fullness(b) - fullness(a))) {
+      await breathe();
+      if (relieve(shard, open)) return true;
+    }
+    return false;
+  }
+
+  await forEach(before.seats(), ([account, seat]) => layout.set(account, seat));
   for (let planned = -1; planned < moves.length; ) {
     planned = moves.length;
-    for (const account of everyone) returnToPin(account);
-    for (const account of everyone) improve(account, open, "spread");
-    // Taking from the fullest first keeps the moves few.
-    while (open.toSorted((a, b) => fullness(b) - fullness(a)).some((shard) => relieve(shard, open)));
+    await forEach(everyone, returnToPin);
+    await forEach(everyone, (account) => improve(account, open, "spread"));
+    while (await relieveFullest());
   }
   return moves;
 }

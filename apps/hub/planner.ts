@@ -1,6 +1,8 @@
+import { setImmediate } from "node:timers/promises";
 import type { Command, Move } from "#admin";
 import { type AccountId, platformOf } from "#chat";
 import type { Cluster } from "#cluster";
+import type { Clock } from "#time";
 import { hubCalls } from "#worker";
 import { type Mover, noSuchShard } from "./mover.ts";
 import { planDrain, planRebalance } from "./placement.ts";
@@ -10,6 +12,7 @@ import type { Shards } from "./shards.ts";
 import type { Sockets } from "./sockets.ts";
 
 const CALL_MS = 3000;
+const SLICE_MS = 10;
 
 export interface Plan {
   readonly moves: readonly Move[];
@@ -27,11 +30,11 @@ interface Ports {
 }
 
 /** The leader's part of a command: checks it, does what takes no time, and says which moves it needs. */
-export async function plan(command: Command, ports: Ports): Promise<Plan> {
+export async function plan(command: Command, ports: Ports, clock: Clock): Promise<Plan> {
   const { placer, shards } = ports;
   switch (command.type) {
     case "rebalance":
-      return rebalance(ports);
+      return rebalance(ports, clock);
     case "drain":
       return drain(command.shard, ports);
     case "undrain":
@@ -63,14 +66,25 @@ export async function plan(command: Command, ports: Ports): Promise<Plan> {
   }
 }
 
-function rebalance({ placer, sockets }: Ports): Plan {
+/** Lets the event loop turn when long work has held it for a while, as the door waits for the hub. */
+export function breather(clock: Clock): () => Promise<void> {
+  let since = clock.now();
+  return async () => {
+    if (clock.now() - since < SLICE_MS) return;
+    await setImmediate();
+    since = clock.now();
+  };
+}
+
+async function rebalance({ placer, sockets }: Ports, clock: Clock): Promise<Plan> {
   const situation = placer.situation();
   // A plan takes one account at a time, so it would send a shared socket back and forth.
   const sharing = sockets.sharing();
   const pinOf = (account: AccountId) => (sharing.has(account) ? placer.whereIs(account) : situation.pinOf(account));
   const but =
     sharing.size > 0 ? `, apart from ${sharing.size} accounts on shared sockets, which only \`move\` moves` : "";
-  return { moves: planRebalance({ ...situation, pinOf }), outcome: `The shards are balanced${but}.` };
+  const moves = await planRebalance({ ...situation, pinOf }, breather(clock));
+  return { moves, outcome: `The shards are balanced${but}.` };
 }
 
 function known(account: AccountId, placer: Placer) {

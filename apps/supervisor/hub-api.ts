@@ -5,7 +5,7 @@ const LISTED_MS = 30_000;
 const LOOK_AGAIN_MS = 50;
 
 /** Where the hub's admin API is. */
-export interface HubAddress {
+interface HubAddress {
   readonly url: string;
   readonly token: string;
 }

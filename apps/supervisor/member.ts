@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import type { Instruments } from "#telemetry";
 import { every } from "#time";
 import { Handovers } from "./door/handovers.ts";
+import { Placements } from "./door/placements.ts";
 import { type Arrival, BEAT_MS, type ToMember, type ToSupervisor } from "./messages.ts";
 import { APART, endOf, type Running } from "./running.ts";
 
@@ -24,6 +25,7 @@ export class Member implements Running {
   readonly ready: Promise<void>;
   readonly ended: Promise<string>;
   readonly killSignal = "SIGKILL";
+  readonly placements: Placements;
   adminPort: number | undefined;
 
   readonly #handovers: Handovers;
@@ -36,6 +38,7 @@ export class Member implements Running {
     this.child = fork(script, args, { ...APART, env, stdio: ["ignore", "inherit", "inherit", "ipc"] });
     this.ended = endOf(this.child);
     this.#handovers = new Handovers((message, socket) => this.#send(message, socket), instruments);
+    this.placements = new Placements((message) => this.#send(message), clock);
 
     const stopWatching = every(clock, BEAT_MS, () => {
       if (++this.#silence !== SILENT_BEATS) return;
@@ -48,6 +51,7 @@ export class Member implements Running {
       this.child.on("message", (message: ToSupervisor | null) => {
         this.#silence = 0;
         if (message?.type === "taken") this.#handovers.acknowledge(message.id);
+        else if (message?.type === "placed") this.placements.answer(message.id, message.verdict);
         else if (message?.type === "stopping") this.#serving = false;
         else if (message?.type === "failed") reject(new Error(`${name} cannot start. ${message.why}`));
         else if (message?.type === "ready") {

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import type { AccountId } from "#chat";
 
 export const BEAT_MS = 500;
 
@@ -8,7 +9,11 @@ export interface Arrival extends Pick<IncomingMessage, "method" | "url" | "heade
   readonly rest: string;
 }
 
+export type Verdict = { readonly shard: string } | "full";
+
 export type ToMember =
+  /** For the hub. Not through its admin API, where a fleet that dials at once would wait for a thousand requests. */
+  | { readonly type: "place"; readonly id: number; readonly account: AccountId | undefined }
   | { readonly type: "stop" }
   /** Comes with the socket. After `expiresAt`, by the wall clock, the door has given it up. */
   | { readonly type: "socket"; readonly id: number; readonly expiresAt: number; readonly arrival: Arrival };
@@ -18,4 +23,5 @@ export type ToSupervisor =
   | { readonly type: "ready"; readonly adminPort: number | undefined }
   | { readonly type: "failed"; readonly why: string }
   | { readonly type: "stopping" }
+  | { readonly type: "placed"; readonly id: number; readonly verdict: Verdict }
   | { readonly type: "taken"; readonly id: number };

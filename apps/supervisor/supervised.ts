@@ -1,9 +1,10 @@
 import { IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
+import type { Fleet } from "#admin";
 import { type Clock, every } from "#time";
 import { BEAT_MS, type ToMember, type ToSupervisor } from "./messages.ts";
 
-interface Service {
+interface Service extends Pick<Fleet, "place"> {
   readonly adminPort?: number;
   upgrade?(request: IncomingMessage, socket: Socket, head: Buffer): void;
   stop(): Promise<void>;
@@ -18,8 +19,15 @@ export function supervised(clock: Clock) {
   process.on("disconnect", () => process.exit(1));
   process.on("message", (message: ToMember, handle) => {
     if (message.type === "stop") process.emit("SIGTERM", "SIGTERM");
+    else if (message.type === "place") void place(message);
     else if (handle) take(message, handle as Socket);
   });
+
+  async function place({ id, account }: Extract<ToMember, { type: "place" }>): Promise<void> {
+    const placement = await service?.place?.(account);
+    if (placement)
+      void tell({ type: "placed", id, verdict: "shard" in placement ? { shard: placement.shard } : "full" });
+  }
 
   function take({ id, expiresAt, arrival }: Extract<ToMember, { type: "socket" }>, socket: Socket): void {
     socket.on("error", () => socket.destroy());

@@ -4,10 +4,9 @@ import type { Instruments } from "#telemetry";
 import { startUp } from "#worker";
 import { carryOverAdvice } from "./carry-over.ts";
 import { Child } from "./child.ts";
-import { askingHub } from "./door/ask-hub.ts";
 import { openDoor } from "./door/door.ts";
 import { occupy } from "./folder.ts";
-import { type HubAddress, HubApi } from "./hub-api.ts";
+import { HubApi } from "./hub-api.ts";
 import { Member, type MemberSpec } from "./member.ts";
 import { rollingRestart } from "./rolling-restart.ts";
 import { ownServers } from "./servers/own.ts";
@@ -28,13 +27,13 @@ export function startSupervisor({ project, workers: count, entry, env }: Supervi
   const { settings } = project;
   const { clock, log } = instruments;
   return startUp(async (onStop) => {
-    let serving: { hub: Child<Member>; workers: Child<Member>[]; address: HubAddress } | undefined;
+    let serving: { hub: Child<Member>; workers: Child<Member>[] } | undefined;
 
     // It refuses clients until every worker is up, or the first would get them all.
     const door = await openDoor(
       settings,
       {
-        askHub: askingHub(() => (serving?.hub.run?.live ? serving.address : undefined), clock),
+        askHub: async (account) => (serving?.hub.run?.live ? serving.hub.run.placements.ask(account) : undefined),
         liveWorkers: () => serving?.workers.flatMap(({ run }) => (run?.live ? [run] : [])) ?? [],
       },
       instruments,
@@ -95,7 +94,7 @@ export function startSupervisor({ project, workers: count, entry, env }: Supervi
       return loader.start().finally(() => loader.stop());
     };
 
-    serving = { hub, workers, address };
+    serving = { hub, workers };
     return {
       port: door.port,
       adminPort,

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
+import { type AccountId, userId } from "#chat";
 import type { Settings } from "#config";
 import { readHandshake, requireUpgrade, writeRefusal } from "#onebot";
 import { type Instruments, throttle } from "#telemetry";
-import type { Arrival } from "../messages.ts";
-import type { Verdict } from "./ask-hub.ts";
+import type { Arrival, Verdict } from "../messages.ts";
 import { Chooser } from "./chooser.ts";
 
 const HEAD_MS = 5000;
@@ -13,8 +13,6 @@ const HEAD_BYTES = 16_384;
 /** Sockets that are not with a worker yet. After a restart the whole fleet dials at once. */
 const MOST_SOCKETS = 10_000;
 const WARN_EVERY_MS = 10_000;
-/** How the hub is asked about a OneBot 12 socket. */
-const UNNAMED = "unnamed";
 
 const REFUSALS = {
   fleet_full: "The hub has no shard for it. If this lasts, add a worker or raise OXHERD_SHARD_CAPACITY.",
@@ -22,7 +20,7 @@ const REFUSALS = {
 };
 
 export interface DoorPorts {
-  askHub(selfId: string): Promise<Verdict>;
+  askHub(account: AccountId | undefined): Promise<Verdict | undefined>;
   liveWorkers(): readonly { readonly name: string; hand(socket: Socket, arrival: Arrival): Promise<boolean> }[];
 }
 
@@ -40,9 +38,12 @@ export async function openDoor(
     stopReading(socket);
     const { method, url, headers } = request;
     const arrival = { method, url, headers, rest: rest.toString("base64") };
-    const selfId = selfIdOf(request, onebotToken);
-    const verdict = selfId ? await ports.askHub(selfId) : undefined;
-    const key = selfId === UNNAMED ? `${socket.remoteAddress} ${socket.remotePort}` : selfId;
+    const handshake = readHandshake(request, onebotToken);
+    const isSound = typeof handshake !== "string";
+    const account = isSound && handshake.version === 11 ? userId("qq", handshake.self) : undefined;
+    // Its worker will refuse any other, and a stranger must not make the hub place accounts.
+    const verdict = isSound ? await ports.askHub(account) : undefined;
+    const key = account ?? `${socket.remoteAddress} ${socket.remotePort}`;
     if (verdict === "full") return refuse(socket, "fleet_full");
 
     const tried = new Set<string>();
@@ -74,13 +75,6 @@ export async function openDoor(
   });
   server.on("error", (err) => mayWarn("accept") && log.warn({ err }, "Cannot accept a connection."));
   return { port: (server.address() as AddressInfo).port, close: () => server.close().closeAllConnections() };
-}
-
-/** Empty for a request that its worker will refuse, so that a stranger cannot make the hub place accounts. */
-function selfIdOf(request: IncomingMessage, token: string | undefined): string {
-  const handshake = readHandshake(request, token);
-  if (typeof handshake === "string") return "";
-  return handshake.version === 11 ? `${handshake.self}` : UNNAMED;
 }
 
 /** Leaves later bytes in the kernel for the worker. `pause` would go on reading them into this process. */

@@ -1,6 +1,8 @@
 // How long the hub's event loop is held while it plans a rebalance, at the fleet's size and at ten times that.
+import { systemClock } from "#time";
 import { Layout } from "../../../dist/apps/hub/layout.js";
 import { planRebalance } from "../../../dist/apps/hub/placement.js";
+import { breather } from "../../../dist/apps/hub/planner.js";
 
 /** Neighbouring accounts share groups and a shard, and as many shards again are empty: the most moves. */
 function crowded(accounts, { groups, copies }) {
@@ -25,7 +27,7 @@ async function timePlan(situation) {
   };
   const watching = setInterval(turned, 1);
   const start = performance.now();
-  const moves = await planRebalance(situation);
+  const moves = await planRebalance(situation, breather(systemClock));
   turned();
   clearInterval(watching);
   return { moves: moves.length, ms: performance.now() - start, blockedMs };
