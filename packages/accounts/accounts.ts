@@ -1,4 +1,13 @@
-import { type AccountId, type ChatId, isPretend, type Role, type UserId, withoutTopic } from "#chat";
+import {
+  type AccountId,
+  type ChatId,
+  isPretend,
+  type Platform,
+  platformOf,
+  type Role,
+  type UserId,
+  withoutTopic,
+} from "#chat";
 import type { PeerId } from "#coordination";
 import type { Cancel, Clock } from "#time";
 import type { AccountChange } from "./change.ts";
@@ -44,6 +53,7 @@ export class Accounts {
   readonly #responders = new Map<ChatId, AccountId>();
   readonly #listeners = new Set<Listener>();
   readonly #onlineHere = new Set<AccountId>();
+  readonly #onlineOn = new Map<Platform, number>();
 
   /** `listed` are accounts that belong to the fleet even if they never connect. */
   constructor(clock: Clock, listed: readonly AccountId[] = []) {
@@ -54,6 +64,11 @@ export class Accounts {
   /** How many are online through this process. */
   get onlineCount(): number {
     return this.#onlineHere.size;
+  }
+
+  /** How many of a platform's accounts are online, through any process. */
+  onlineOn(platform: Platform): number {
+    return this.#onlineOn.get(platform) ?? 0;
   }
 
   /** Makes `link` the way to the account. Undoing it takes the account offline, unless a newer link has won. */
@@ -98,6 +113,7 @@ export class Accounts {
       case "presence":
         if (origin !== account.home || account.online === change.online || (account.moving && !origin)) return;
         account.online = change.online;
+        this.#onlineOn.set(platformOf(id), this.onlineOn(platformOf(id)) + (change.online ? 1 : -1));
         this.#recount(id, account);
         break;
       case "groups": {
@@ -164,16 +180,21 @@ export class Accounts {
 
   /** The fleet's accounts, or else the sandbox's, which are no part of it. */
   online(pretend = false): AccountId[] {
-    return [...this.#accounts.keys()].filter((id) => this.isOnline(id) && isPretend(id) === pretend);
+    return this.#where(({ online }, id) => online && isPretend(id) === pretend);
   }
 
   /** Every account of the fleet that has connected to some worker. */
   known(): AccountId[] {
-    return this.knownWithPretend().filter((id) => !isPretend(id));
+    return this.#where(({ epoch }, id) => epoch > 0 && !isPretend(id));
+  }
+
+  /** Those of `known` that are not online. */
+  offline(): AccountId[] {
+    return this.#where(({ online, epoch }, id) => !online && epoch > 0 && !isPretend(id));
   }
 
   knownWithPretend(): AccountId[] {
-    return [...this.#accounts].flatMap(([id, { epoch }]) => (epoch > 0 ? [id] : []));
+    return this.#where(({ epoch }) => epoch > 0);
   }
 
   /** The worker that has or last had the account, unless that is this one. */
@@ -226,6 +247,14 @@ export class Accounts {
 
   isResting(id: AccountId): boolean {
     return this.#isAhead(this.#accounts.get(id)?.restsUntil ?? 0);
+  }
+
+  #where(fits: (account: Account, id: AccountId) => boolean): AccountId[] {
+    const found: AccountId[] = [];
+    this.#accounts.forEach((account, id) => {
+      if (fits(account, id)) found.push(id);
+    });
+    return found;
   }
 
   #isAhead(moment: number): boolean {

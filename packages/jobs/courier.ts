@@ -30,7 +30,7 @@ const RETRY_MS = { least: 250, most: 15_000 };
 export function startCourier(settings: JobSettings, ports: CourierPorts, instruments: Instruments): Running {
   const { accounts } = ports;
   const { clock, metrics } = instruments;
-  const isDark = () => !accounts.online().some((account) => platformOf(account) === "qq");
+  const isDark = () => accounts.onlineOn("qq") === 0;
   let wasDark = isDark();
   /** When the first QQ account came online, and when any last came or went. */
   let dawnAt = clock.wall();
