@@ -3,10 +3,9 @@ import { constants, existsSync } from "node:fs";
 import { access, stat, statfs } from "node:fs/promises";
 import { connect, createServer } from "node:net";
 import { dirname } from "node:path";
-import { connect as connectToNats } from "nats";
 import pg from "pg";
 import { adminPortOf, authority } from "#admin";
-import { connectionOptions } from "#cluster";
+import { connectOnce } from "#cluster";
 import { isLoopback, type Settings } from "#config";
 import { reasonOf } from "#errors";
 import { upstreamsIn } from "#relay";
@@ -155,7 +154,7 @@ function clock(aheadMs: number): Found {
 }
 
 async function nats(settings: Settings): Promise<Found[]> {
-  const connection = await connectToNats({ ...connectionOptions(settings), reconnect: false });
+  const connection = await connectOnce(settings);
   const { version, jetstream } = connection.info ?? {};
   await connection.close();
   return [jetstream ? ok(`NATS ${version} answers, with JetStream.`) : fail("JetStream is off. Start NATS with -js.")];

@@ -47,6 +47,10 @@ export function connectionOptions(settings: ClusterSettings): ConnectionOptions 
   };
 }
 
+/** For a check, which must fail rather than wait. */
+export const connectOnce = (settings: ClusterSettings): Promise<NatsConnection> =>
+  connect({ ...connectionOptions(settings), reconnect: false });
+
 /** Waits for as long as NATS is not up, since a cluster's parts start in any order. */
 export async function connectToNats(settings: ClusterSettings, { clock, log }: Instruments): Promise<NatsConnection> {
   const options = connectionOptions(settings);

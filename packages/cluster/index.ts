@@ -1,5 +1,5 @@
-export { connectionOptions } from "./connect.ts";
-export { type Cluster, joinCluster } from "./join.ts";
+export type { Cluster } from "./join.ts";
+export { connectOnce, joinCluster } from "./loaded-by-need.ts";
 export type { Member } from "./membership.ts";
 export { type ClusterSettings, clusterSettings } from "./settings.ts";
 export * from "./shared-storage.ts";

@@ -4,9 +4,8 @@ import type { Dispatcher } from "undici";
 import type { AccountId } from "#chat";
 import { reasonOf } from "#errors";
 import { type Clock, ExpiringMap } from "#time";
-import { connectionsThrough } from "./connections.ts";
 import { invalid, NoAnswer, Refusal } from "./errors.ts";
-import type { BotSettings } from "./settings.ts";
+import { type BotSettings, isProxy } from "./settings.ts";
 
 const JSON_HEADERS = { "content-type": "application/json" };
 const MAX_ANSWER_BYTES = 32 * 2 ** 20;
@@ -44,19 +43,23 @@ export class BotApi {
   readonly #token: string;
   readonly #origin: string;
   readonly #root: string;
-  readonly #connections: Dispatcher;
+  readonly #connections: Promise<Dispatcher>;
   readonly #timeoutMs: number;
   readonly #clock: Clock;
   /** Until when a 429 holds, for a chat or else a method. */
   readonly #bans: ExpiringMap<string, true>;
 
   constructor({ account, token, apiRoot, proxy }: BotSettings, timeoutMs: number, clock: Clock) {
+    if (proxy !== undefined && !isProxy(proxy)) {
+      throw new Error("HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not an http, https or socks5 URL. Correct or unset it.");
+    }
     const { origin, pathname } = new URL(apiRoot);
     this.account = account;
     this.#token = token;
     this.#origin = origin;
     this.#root = pathname.replace(/\/+$/, "");
-    this.#connections = connectionsThrough(proxy);
+    // Undici and socks are large, and a fleet without Telegram does without them.
+    this.#connections = import("./connections.ts").then(({ connectionsThrough }) => connectionsThrough(proxy));
     this.#timeoutMs = timeoutMs;
     this.#clock = clock;
     this.#bans = new ExpiringMap(clock, 10_000);
@@ -98,12 +101,13 @@ export class BotApi {
   }
 
   /** Calls in flight fail. */
-  close(): Promise<void> {
-    return this.#connections.destroy();
+  async close(): Promise<void> {
+    await (await this.#connections).destroy();
   }
 
   /** Undici's lowest level, which alone tells whether a request had started when it failed. */
-  #exchange(what: string, request: Request, maxBytes: number, timeoutMs: number, signal?: AbortSignal) {
+  async #exchange(what: string, request: Request, maxBytes: number, timeoutMs: number, signal?: AbortSignal) {
+    const connections = await this.#connections;
     return new Promise<{ status: number; body: Buffer }>((resolve, reject) => {
       const chunks: Buffer[] = [];
       let started: Dispatcher.DispatchController | undefined;
@@ -128,7 +132,7 @@ export class BotApi {
       if (signal?.aborted) return onAbort();
       signal?.addEventListener("abort", onAbort);
 
-      this.#connections.dispatch(request, {
+      connections.dispatch(request, {
         onRequestStart: (controller) => {
           started = controller;
           if (failure) controller.abort(failure);

@@ -1,6 +1,5 @@
 import { SocksClient } from "socks";
 import { Agent, buildConnector, type Dispatcher, ProxyAgent } from "undici";
-import { isProxy } from "./settings.ts";
 
 const SOCKS_PORT = 1080;
 // Each call keeps its own deadline.
@@ -9,9 +8,6 @@ const OPTIONS = { keepAliveTimeout: 30_000, headersTimeout: 0, bodyTimeout: 0 };
 /** A pool of keep-alive connections, through a proxy if one is given. */
 export function connectionsThrough(proxy: string | undefined): Dispatcher {
   if (proxy === undefined) return new Agent(OPTIONS);
-  if (!isProxy(proxy)) {
-    throw new Error("HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not an http, https or socks5 URL. Correct or unset it.");
-  }
   const url = new URL(proxy);
   return url.protocol.startsWith("socks")
     ? new Agent({ ...OPTIONS, connect: socksConnector(url) })
