@@ -1,4 +1,4 @@
-import { median } from "../figures.js";
+import { rowOf } from "../suite.js";
 import { SERVERS } from "./servers.js";
 
 export const COLUMNS = [
@@ -10,6 +10,7 @@ export const COLUMNS = [
   ["Msg/s", "perSecond", 0],
   ["p50 ms", "p50Ms", 1],
   ["p99 ms", "p99Ms", 1],
+  ["p99 × floor", "p99TimesFloor", 2],
   ["RSS MiB", "rssMiB", 0],
   ["Unanswered", "unanswered", 0],
   ["Doubled", "doubled", 0],
@@ -17,26 +18,18 @@ export const COLUMNS = [
 
 const distinct = (runs, key) => [...new Set(runs.map((run) => run[key]))];
 
-/** Figures are medians, but faults are totals: a median would hide one bad run. */
-export function combine(runs) {
-  const { server, copies } = runs[0];
-  const row = { server, copies };
-  const all = (key) => runs.map((run) => run[key]);
-  for (const key of ["cpuMicros", "perSecond", "p50Ms", "p99Ms", "rssMiB"]) row[key] = median(all(key));
-  for (const key of ["unanswered", "doubled"]) row[key] = all(key).reduce((total, count) => total + count);
-  return row;
-}
+export const FAULTS = ["unanswered", "doubled"];
 
 /** One row for each server and number of copies. A ratio is left out if what it compares with was not run. */
 export function summarise(runs) {
   return distinct(runs, "copies").flatMap((copies) => {
     const alike = runs.filter((run) => run.copies === copies);
-    const rows = distinct(alike, "server").map((server) => combine(alike.filter((run) => run.server === server)));
+    const rows = distinct(alike, "server").map((server) => rowOf({ server, copies }, alike, FAULTS));
     const floor = rows.find(({ server }) => server === "floor");
     const peerCosts = rows.filter(({ server }) => SERVERS[server].peer).map(({ cpuMicros }) => cpuMicros);
     return rows.map((row) => ({
       ...row,
-      ...(floor && { timesFloor: row.cpuMicros / floor.cpuMicros }),
+      ...(floor && { timesFloor: row.cpuMicros / floor.cpuMicros, p99TimesFloor: row.p99Ms / floor.p99Ms }),
       ...(row.server === "oxherd" && peerCosts.length > 0 && { bestPeerTimes: Math.min(...peerCosts) / row.cpuMicros }),
     }));
   });

@@ -1,12 +1,9 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { Command } from "commander";
 import { Child } from "../child.js";
-import { median, table } from "../figures.js";
-import { count, MACHINE, measure } from "../messages/suite.js";
-import { combine } from "../messages/summary.js";
+import { table } from "../figures.js";
+import { measure } from "../messages/suite.js";
+import { FAULTS } from "../messages/summary.js";
+import { count, inRounds, inScratch, rowOf, suite } from "../suite.js";
 
 const STOCK_MS = 600_000;
 
@@ -32,55 +29,49 @@ function stock(options) {
   return child.line('"sightings"', STOCK_MS).finally(() => child.stop());
 }
 
-/** Both arms take turns on one database, so that a machine that drifts slows them alike. */
+/** Both arms take turns on one database. */
 async function compare(data, options) {
   console.error(`Storing ${options.pairings} pairings…`);
   const { stored, sightings } = await stock({ ...options, data });
-  const runs = [];
-  for (let round = 1; round <= options.runs; round++) {
-    for (const [server, extra] of Object.entries(ARMS)) {
-      const args = ({ token }) => ["--data", data, "--token", token, ...extra];
-      // New talk in each round, or the repeater would only count again what it has stored.
-      const load = { ...options, seed: options.seed + round, chatty: server === "with" };
-      const figures = await measure({ script: "serve.js", args }, load);
-      console.error(`${round}/${options.runs}  ${server}: p99 ${figures.p99Ms.toFixed(1)} ms`);
-      runs.push({ server, ...figures });
-    }
-  }
+  const once = ({ server }, round) => {
+    const args = ({ token }) => ["--data", data, "--token", token, ...ARMS[server]];
+    // New talk in each round, or the repeater would only count again what it has stored.
+    return measure({ script: "serve.js", args }, { ...options, seed: options.seed + round, chatty: server === "with" });
+  };
+  const arms = Object.keys(ARMS).map((server) => ({ server }));
+  const runs = await inRounds(options.runs, arms, once, ({ server, p99Ms }) => `${server}: p99 ${p99Ms.toFixed(1)} ms`);
   const learned = (await stock({ data, pairings: 0 })).sightings - sightings;
   return { stored, learned, runs };
 }
 
-async function run({ json, ...options }) {
-  if (process.platform !== "linux") throw new Error("The benchmark reads CPU time from /proc: run it on Linux or WSL.");
+async function run(options) {
   if (options.copies > options.accounts) throw new Error("--copies cannot be more than --accounts.");
-  const data = mkdtempSync(join(tmpdir(), "oxherd-bench-"));
-  const { stored, learned, runs } = await compare(data, options).finally(() =>
-    rmSync(data, { recursive: true, force: true, maxRetries: 5 }),
-  );
-
-  const [without, withIt] = Object.keys(ARMS).map((arm) => runs.filter(({ server }) => server === arm));
-  const timesWithout = median(withIt.map(({ p99Ms }) => p99Ms)) / median(without.map(({ p99Ms }) => p99Ms));
-  const rows = [combine(without), { ...combine(withIt), timesWithout }];
+  const { stored, learned, runs } = await inScratch((data) => compare(data, options));
   // A repeater that was shed all the time would hurt nobody either, so what it did is part of the result.
-  const total = (key) => withIt.reduce((sum, run) => sum + run[key], 0);
-  const work = { stored, heard: total("allMessages"), learned, remarks: total("remarks") };
-  const caption =
-    `Over ${stored} stored pairings, it wrote ${learned} sightings from ${work.heard} messages ` +
-    `and spoke ${work.remarks} times.\n${options.accounts} accounts, ${options.groups} groups, copies ${options.copies}; ` +
-    `medians of ${options.runs} × ${options.seconds} s, faults in total; ${MACHINE}`;
-  console.log(
-    json ? JSON.stringify({ machine: MACHINE, options, rows, work, runs }) : `${table(COLUMNS, rows)}\n\n${caption}`,
+  const [without, withIt] = Object.keys(ARMS).map((server) =>
+    rowOf({ server }, runs, [...FAULTS, "allMessages", "remarks"]),
   );
-
-  if (rows.some((row) => row.unanswered + row.doubled > 0) || learned === 0) {
-    console.error("Requests were left unanswered or answered twice, or the repeater learned nothing.");
-    process.exitCode = 1;
-  }
+  const rows = [without, { ...withIt, timesWithout: withIt.p99Ms / without.p99Ms }];
+  const work = { stored, heard: withIt.allMessages, learned, remarks: withIt.remarks };
+  const isFaulty = rows.some((row) => row.unanswered + row.doubled > 0) || learned === 0;
+  return {
+    text: [
+      table(COLUMNS, rows),
+      `Over ${stored} stored pairings, it wrote ${learned} sightings from ${work.heard} messages and spoke ${work.remarks} times.`,
+    ],
+    caption: `${options.accounts} accounts, ${options.groups} groups, copies ${options.copies}; medians of ${options.runs} × ${options.seconds} s, faults in total`,
+    fault: isFaulty && "Requests were left unanswered or answered twice, or the repeater learned nothing.",
+    rows,
+    work,
+    runs,
+  };
 }
 
-export const repeater = new Command("repeater")
-  .description("how long commands take while the repeater learns from every group, and without it")
+export const repeater = suite(
+  "repeater",
+  "how long commands take while the repeater learns from every group, and without it",
+  run,
+)
   .option("--pairings <count>", "stored before the first run", count, 1_000_000)
   .option("--rate <count>", "messages a second", count, 1000)
   .option("--accounts <count>", "accounts in the fleet", count, 100)
@@ -89,6 +80,4 @@ export const repeater = new Command("repeater")
   .option("--runs <count>", "runs with it, and as many without", count, 3)
   .option("--seconds <count>", "length of a run", count, 10)
   .option("--warmup <seconds>", "load before each run that is not measured", count, 4)
-  .option("--seed <number>", "chooses the traffic", count, 1)
-  .option("--json", "print every run as JSON")
-  .action(run);
+  .option("--seed <number>", "chooses the traffic", count, 1);
