@@ -195,8 +195,9 @@ export class Chooser<Plan extends Policy> {
     const others = open.copies;
     const forEveryone = open.plan?.fanout && !open.addressee;
     open.stage = "answered";
-    if (forEveryone) open.copies = [];
-    else open.sighting.state = undefined;
+    // The case stays in `patience` for a while, and must not keep the copies alive.
+    open.copies = [];
+    if (!forEveryone) open.sighting.state = undefined;
 
     this.#deliver(open, copy, part, false);
     if (open.plan?.fanout) this.#deliver(open, copy, "fanout", false);
