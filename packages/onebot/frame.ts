@@ -19,8 +19,8 @@ export function parseFrame(frame: Buffer): Fields {
     if (isMsgpackMap(frame)) throw new BadFrame("frame_msgpack", "it is MessagePack. Set the client to send JSON");
     throw new BadFrame("frame_not_utf8", "it is not UTF-8");
   }
-  // Each level takes two characters, so most frames are too short to need the scan.
-  if (text.length > 2 * MAX_DEPTH && isTooDeep(text)) {
+  // Most frames are too short, or have too few brackets, to need the scan.
+  if (text.length > 2 * MAX_DEPTH && countOf(text, "{") + countOf(text, "[") > MAX_DEPTH && isTooDeep(text)) {
     throw new BadFrame("frame_too_deep", `it is nested over ${MAX_DEPTH} deep`);
   }
   let value: unknown;
@@ -34,6 +34,12 @@ export function parseFrame(frame: Buffer): Fields {
 }
 
 const isMsgpackMap = ([first = 0]: Buffer) => first >> 4 === 0x8 || first === 0xde || first === 0xdf;
+
+function countOf(text: string, character: string): number {
+  let count = 0;
+  for (let at = text.indexOf(character); at >= 0 && count <= MAX_DEPTH; at = text.indexOf(character, at + 1)) count++;
+  return count;
+}
 
 function isTooDeep(json: string): boolean {
   let depth = 0;
