@@ -5,8 +5,9 @@ import { sentSegments, textOf } from "../../support/fleet/content.js";
 import { FakeQQ, until } from "../../support/fleet.js";
 import { quantile, table } from "../figures.js";
 import { SERVERS } from "../messages/servers.js";
-import { count, listOf, MACHINE, serving } from "../messages/suite.js";
+import { serving } from "../messages/suite.js";
 import { FIRST_ACCOUNT, Traffic } from "../messages/traffic.js";
+import { count, listOf, MACHINE } from "../suite.js";
 import { usageOf } from "../usage.js";
 
 const CONFIG = fileURLToPath(new URL("oxherd.config.js", import.meta.url));
