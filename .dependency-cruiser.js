@@ -19,8 +19,9 @@ const LAYERS = [
   ["packages/queues", "packages/storage"],
   ["packages/coordination"],
   ["packages/lanes", "packages/i18n", "packages/telemetry"],
-  ["packages/chat", "packages/time"],
-  ["packages/errors"],
+  ["packages/chat", "packages/checks"],
+  ["packages/time"],
+  ["packages/errors", "packages/installed"],
 ];
 
 const anyOf = (folders) => `^(${folders.join("|")})/`;

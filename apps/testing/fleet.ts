@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pino from "pino";
 import { z } from "zod";
 import { type AccountId, type Action, type ChatId, privateChat, type Role, type Segment, type UserId } from "#chat";
+import { checked } from "#checks";
 import { type Config, listPlugins, type PluginEntry, resolveSettings, userModules } from "#config";
 import { PATIENCE_MS } from "#gate";
 import { stockPlugins } from "#plugins";
@@ -51,7 +52,7 @@ export interface TestFleet {
   close(): Promise<void>;
 }
 
-const checkedOptions = z.strictObject({
+const fleetOptions = z.strictObject({
   plugins: z.array(z.unknown()),
   accounts: z.int().min(1).max(1000).default(1),
   settings: z.record(z.string(), z.unknown()).default({}),
@@ -63,8 +64,7 @@ const checkedOptions = z.strictObject({
 
 /** Runs plugins on the real pipeline, with pretend accounts, a scratch database and a clock that stands still. */
 export async function createFleet(given: FleetOptions): Promise<TestFleet> {
-  const { data: options, error } = checkedOptions.safeParse(given);
-  if (error) throw new TypeError(`Wrong options for createFleet:\n${z.prettifyError(error)}`);
+  const options = checked(fleetOptions, given, "createFleet");
   const settings = resolveSettings({ sendQueueMinIntervalMs: 0, ...options.settings }, {});
   const shelves = { root: process.cwd(), stock: stockPlugins.all, modules: await userModules(sdk) };
   const plugins = await listPlugins(options.plugins, shelves);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type AccountId, type ChatId, isChatId, isUserId, platformOf, type UserId, withoutTopic } from "#chat";
+import { plainName } from "#checks";
 import { CodedError } from "#errors";
 
 /** Without a `chat` or an `account`, a rule holds everywhere. */
@@ -19,14 +20,13 @@ export class AccessError extends CodedError<"rule_invalid" | "rules_full"> {
   override readonly name = "AccessError";
 }
 
-const name = z.string().regex(/^[a-z][a-z0-9-]{0,39}$/, "Use up to 40 lower-case letters, digits and dashes");
 const user = z.custom<UserId>(isUserId, "Write a person or an account like qq:12345 or tg:42");
 // Rights belong to a group, not to one of its topics.
 const chat = z.custom<ChatId>(isChatId, "Write a chat like qq:group:678 or tg:private:42").transform(withoutTopic);
 
 /** `owner`, `admin` or the name of a role. */
-export const permissionName = name;
-const role = name.refine((role) => role !== "owner" && role !== "admin", {
+export const permissionName = plainName;
+const role = plainName.refine((role) => role !== "owner" && role !== "admin", {
   error: "Owners come from the owners setting, and admins from their group. Give the role another name",
 });
 
@@ -35,7 +35,7 @@ export const ruleSchema = z
     z
       .strictObject({
         type: z.literal("plugin"),
-        plugin: name,
+        plugin: plainName,
         on: z.boolean(),
         chat: chat.optional(),
         account: user.optional(),

@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { type Context, Hono } from "hono";
 import { getMimeType } from "hono/utils/mime";
+import { installed } from "#installed";
 
-const BUILT = join(dirname(createRequire(import.meta.url).resolve("oxherd/package.json")), "dist", "console");
+const BUILT = installed("dist/console");
 
 /** The console's files need no token: a browser cannot send one for them, and they hold nothing of the fleet. */
 export function consoleRoutes(): Hono {

@@ -9,6 +9,7 @@ import {
   isPretend,
   toSegments,
 } from "#chat";
+import { checked } from "#checks";
 import type { Translator } from "#i18n";
 import type { Job, Origin } from "#jobs";
 import type { Outgoing, Sending } from "#outbound";
@@ -17,7 +18,6 @@ import { NamedBuffer, type ReadonlyBuffer, recentOptions } from "./buffer.ts";
 import { checkReach, servesSandbox } from "./confinement.ts";
 import { broadcast, cancel, enqueue } from "./job-orders.ts";
 import type { Audience } from "./languages.ts";
-import { checked } from "./matcher.ts";
 import type { Owner } from "./services.ts";
 import { bounded } from "./sharing.ts";
 import type { State, StateOwner } from "./state.ts";

@@ -11,6 +11,7 @@ import {
   toSegments,
   type UserId,
 } from "#chat";
+import { checked } from "#checks";
 import type { Delivery, Policy } from "#gate";
 import type { Origin } from "#jobs";
 import type { Slot } from "#lanes";
@@ -20,7 +21,6 @@ import type { EventContext, HelpEntry, Sent } from "./api.ts";
 import type { Conversation } from "./conversation.ts";
 import { LaneContext } from "./lane-context.ts";
 import type { Audience } from "./languages.ts";
-import { checked } from "./matcher.ts";
 import type { Offer, Planned } from "./offer.ts";
 import type { Owner } from "./services.ts";
 import type { StateOwner } from "./state.ts";

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { Content, Message } from "#chat";
+import { checked, duration } from "#checks";
 import type { Outcome, Slot, Task } from "#lanes";
 import { Deferred } from "#outbound";
 import type { Cancel } from "#time";
 import type { MatchContext } from "./context.ts";
-import { checked, duration, type Hosted } from "./matcher.ts";
+import type { Hosted } from "./matcher.ts";
 import type { Owner } from "./services.ts";
 
 const LONGEST_WAIT_MS = 3_600_000;

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { type ChatId, type Content, type Segment, toSegments } from "#chat";
+import { checked } from "#checks";
 import type { Cancel } from "#time";
 import type { EventContext } from "./api.ts";
 import type { MatchContext } from "./context.ts";
-import { checked, type Hosted } from "./matcher.ts";
+import type { Hosted } from "./matcher.ts";
 import type { Owner } from "./services.ts";
 
 /** `false` keeps the handler from running. `matcher` is its name in logs, such as `dice: command roll`. */

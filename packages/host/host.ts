@@ -1,5 +1,6 @@
 import type { StoredRules } from "#access";
 import { type ChatEvent, isGroup, type Message } from "#chat";
+import { checked, plainName } from "#checks";
 import { Dispatcher, usageOf } from "#dispatch";
 import type { Delivery, Handlers, Policy } from "#gate";
 import { Jobs } from "#jobs";
@@ -17,7 +18,7 @@ import type { Explanation, Supposed } from "./explanation.ts";
 import { Hooks } from "./hooks.ts";
 import type { Hosting } from "./hosting.ts";
 import { Languages } from "./languages.ts";
-import { checked, type Hosted, whenBusy } from "./matcher.ts";
+import { type Hosted, whenBusy } from "./matcher.ts";
 import { HostedMenus } from "./menus.ts";
 import type { Planned } from "./offer.ts";
 import { startProc } from "./proc.ts";
@@ -130,7 +131,7 @@ export class Host implements Handlers<Plan> {
   /** A plugin whose `setup` fails leaves nothing behind. */
   async load(definition: PluginDefinition): Promise<void> {
     const { name } = definition;
-    if (typeof name !== "string" || !/^[a-z][a-z0-9-]{0,39}$/.test(name)) {
+    if (!plainName.safeParse(name).success) {
       throw new TypeError(
         `${JSON.stringify(name)} cannot name a plugin. Use up to 40 lower-case letters, digits and dashes, a letter first.`,
       );

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { type AccountId, type ChatId, type Content, isChatId, isPretend, isUserId, toSegments } from "#chat";
+import { checked, durationOrZero } from "#checks";
 import { BROADCAST, type Job, type Origin } from "#jobs";
 import { checkMessage } from "#outbound";
 import { checkReach } from "./confinement.ts";
-import { checked, durationOrZero } from "./matcher.ts";
 import type { Owner } from "./services.ts";
 
 const MAX_CHATS = 100_000;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type ChatId, type Content, type Media, toSegments } from "#chat";
-import { type Attempt, fitted, Job, type JobDefinition, type Origin } from "#jobs";
+import { callback, checked, duration, durationOrZero, fitted, plainName, schema } from "#checks";
+import { type Attempt, Job, type JobDefinition, type Origin } from "#jobs";
 import { Deferred, type Outgoing } from "#outbound";
 import type { RunSkill } from "#skills";
 import type { Handler, SendOptions, Sent } from "./api.ts";
@@ -8,15 +9,10 @@ import { runPluginCode } from "./confinement.ts";
 import type { JobContext } from "./job-api.ts";
 import { LaneContext } from "./lane-context.ts";
 import type { Audience } from "./languages.ts";
-import { checked, duration, durationOrZero } from "./matcher.ts";
 import type { Owner } from "./services.ts";
 import type { StateOwner } from "./state.ts";
 import { lazySending, type UnitOfWork, usesOutbox } from "./work.ts";
 
-const schema = z.custom<z.ZodType>((value) => value instanceof Object && "safeParse" in value, "Not a zod schema");
-const errorTest = z.custom<(error: unknown) => boolean>((value) => typeof value === "function", "Not a function");
-
-const jobName = z.string().regex(/^[a-z][a-z0-9-]{0,39}$/, "Use up to 40 lower-case letters, digits and dashes");
 const jobOptions = z.strictObject({
   payload: schema.default(z.undefined("Declare a `payload` schema for the job")),
   checkpoint: schema.default(z.unknown()),
@@ -25,7 +21,7 @@ const jobOptions = z.strictObject({
     .strictObject({
       times: z.int().min(0).max(1000).default(4),
       delay: durationOrZero.default(1000),
-      when: errorTest.optional(),
+      when: callback<(error: unknown) => boolean>().optional(),
     })
     .prefault({}),
   timeout: duration.optional(),
@@ -33,7 +29,7 @@ const jobOptions = z.strictObject({
 
 /** A plugin's job, with everything needed to run it. */
 export function hostJob(owner: Owner, name: string, given: object, handler: Handler<JobContext>): JobDefinition {
-  const fullName = `${owner.name}.${checked(jobName, name, `the job name ${JSON.stringify(name)}`)}`;
+  const fullName = `${owner.name}.${checked(plainName, name, `the job name ${JSON.stringify(name)}`)}`;
   const { payload, checkpoint, concurrency, retry, timeout } = checked(jobOptions, given, `the job "${fullName}"`);
   if (typeof handler !== "function")
     throw new TypeError(`The last argument of the job "${fullName}" must be a function.`);

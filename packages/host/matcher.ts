@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { checked, duration } from "#checks";
 import { LONGEST_CLAIM_MS } from "#coordination";
 import type { Matcher, Rule } from "#dispatch";
 import { type Lane, laneName } from "#lanes";
-import { type Duration, toMs } from "#time";
 import { permissions } from "./access.ts";
 import type { Activity } from "./activity.ts";
 import type { Handler, WhenBusy } from "./api.ts";
@@ -30,8 +30,6 @@ export interface Hosted extends Matcher {
   readonly handler: Handler<MatchContext>;
 }
 
-export const durationOrZero = z.union([z.number(), z.string()]).transform((value) => toMs(value as Duration));
-export const duration = durationOrZero.pipe(z.number().positive());
 /** Of something that the fleet keeps. */
 export const lifetime = duration.pipe(z.number().max(LONGEST_CLAIM_MS, "At most 30 days. Keep it in state instead"));
 
@@ -55,13 +53,6 @@ const matcherOptions = z.strictObject({
   optional: z.boolean().default(false),
   whenBusy,
 });
-
-/** Plugins are often run without being type-checked, so a misspelt option must not pass in silence. */
-export function checked<T>(schema: z.ZodType<T>, options: unknown, of: string): T {
-  const result = schema.safeParse(options);
-  if (result.success) return result.data;
-  throw new TypeError(`Wrong options for ${of}:\n${z.prettifyError(result.error)}`);
-}
 
 export function hostMatcher(owner: Owner, rule: Rule, given: object, handler: Handler<MatchContext>): Hosted {
   const name = `${owner.name}: ${nameOf(rule)}`;

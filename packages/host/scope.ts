@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { AccountId, Message, Notice, Request } from "#chat";
+import { checked } from "#checks";
 import type { Rule } from "#dispatch";
 import type { Language, Translator } from "#i18n";
 import type { Job } from "#jobs";
@@ -16,7 +17,7 @@ import type { PastMessage } from "./history.ts";
 import { type Hosting, ownerOf } from "./hosting.ts";
 import type { JobContext } from "./job-api.ts";
 import { hostJob } from "./jobs.ts";
-import { checked, hostMatcher, lifetime } from "./matcher.ts";
+import { hostMatcher, lifetime } from "./matcher.ts";
 import type { MenuPublisher } from "./menus.ts";
 import { configOf } from "./plugin-config.ts";
 import type { Owner } from "./services.ts";

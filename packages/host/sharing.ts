@@ -1,12 +1,13 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
+import { checked, durationOrZero } from "#checks";
 import type { BufferLimits, Coordination, SharedBuffer } from "#coordination";
 import type { Instruments, Tally } from "#telemetry";
 import { type BufferTallies, NamedBuffer } from "./buffer.ts";
 import { Cooldowns, takeAgain } from "./cooldowns.ts";
 import { History } from "./history.ts";
 import { type HeldLock, Locks } from "./locks.ts";
-import { checked, durationOrZero, lifetime } from "./matcher.ts";
+import { lifetime } from "./matcher.ts";
 import { Quotas } from "./quotas.ts";
 import type { Services } from "./services.ts";
 

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { type AccountId, isPretend } from "#chat";
+import { checked, duration } from "#checks";
 import { type Lane, type LaneName, laneName, type Outcome, type Slot } from "#lanes";
 import type { Cancel } from "#time";
 import type { Handler, TaskContext } from "./api.ts";
 import { runPluginCode, servesSandbox } from "./confinement.ts";
 import { AccountContext, LaneContext } from "./lane-context.ts";
-import { checked, duration } from "./matcher.ts";
 import type { Stopwatch } from "./plugin-meter.ts";
 import type { Owner } from "./services.ts";
 import { bounded } from "./sharing.ts";

@@ -1,16 +1,13 @@
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
-import { dirname, isAbsolute, join } from "node:path";
+import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Piscina } from "piscina";
 import { CodedError } from "#errors";
+import { installed } from "#installed";
 import type { Overload } from "#lanes";
 import type { Instruments, Tally } from "#telemetry";
 import type { ThreadCall } from "./thread-entry.ts";
-
-// Found from the package's root, so that the source and its compiled form agree.
-const root = () => dirname(createRequire(import.meta.url).resolve("oxherd/package.json"));
 
 /** One core is left to the event loop. */
 const THREADS = Math.max(1, Math.min(4, availableParallelism() - 1));
@@ -48,7 +45,7 @@ export class Threads {
     if (typeof file !== "string" || !isAbsolute(file) || !existsSync(file)) {
       throw new Error(`There is no file ${file}. Name it like new URL("./render.ts", import.meta.url).`);
     }
-    const target = { file, load: ++this.#loads, sdk: join(root(), "dist/packages/sdk/index.js") };
+    const target = { file, load: ++this.#loads, sdk: installed("dist/packages/sdk/index.js") };
     const running = new Set<AbortController>();
     let ended = false;
     const call: Thread<Code>["call"] = async (args, signal) => {
@@ -97,7 +94,7 @@ export class Threads {
 
 async function openPool(): Promise<Piscina<ThreadCall>> {
   const { Piscina } = await import("piscina");
-  const filename = join(root(), "dist/packages/host/thread-entry.js");
+  const filename = installed("dist/packages/host/thread-entry.js");
   // The process's own flags may not be valid for a thread.
   const pool = new Piscina({ filename, minThreads: 0, maxThreads: THREADS, idleTimeout: IDLE_MS, execArgv: [] });
   // A thread that fails between calls is replaced, and must not take the process with it.

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { z } from "zod";
+import type { z } from "zod";
 import type { AccountId, ChatId, UserId } from "#chat";
+import { fitted } from "#checks";
 import type { Unit } from "#queues";
 
 /** Where a job was asked for. Its replies and its progress go there. */
@@ -58,10 +59,4 @@ export class Job<in Payload> {
   parse(payload: unknown): unknown {
     return fitted(this.#schema, payload, `The payload of the job "${this.name}"`);
   }
-}
-
-export function fitted<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
-  throw new TypeError(`${what} does not fit its schema.\n${z.prettifyError(result.error)}`);
 }

@@ -1,11 +1,8 @@
 import { z } from "zod";
 import { type AccountId, isUserId } from "#chat";
+import { plainName, schema } from "#checks";
 import { MEDIA_TYPES } from "./input.ts";
 
-// Plugins are often run without being type-checked, so a mistake must show at load and not in someone's chat.
-
-const schema = z.custom<z.ZodType>((value) => typeof Object(value).safeParse === "function", "Expected a zod schema");
-const name = z.string().regex(/^[a-z][a-z\d-]{0,39}$/, "Use up to 40 lower-case letters, digits and dashes");
 const accounts = z.array(z.custom<AccountId>(isUserId, "Expected an account such as tg:123456 or qq:123456"));
 const mediaType = z.enum(MEDIA_TYPES);
 
@@ -17,7 +14,7 @@ const ordered = <T extends z.ZodType>(value: T) =>
     .refine((all) => Object.keys(all).every((key) => !/^\d+$/.test(key)), "A name cannot be a number");
 
 export const menuDefinition = z.strictObject({
-  name,
+  name: plainName,
   state: schema.default(z.object({})),
   result: schema.default(z.unknown()),
   steps: ordered(z.custom((value) => typeof value === "function", "Expected a function")),
@@ -36,7 +33,7 @@ const field = z
     "Give one of text, choices and file",
   );
 
-export const formDefinition = z.strictObject({ name, fields: ordered(field) });
+export const formDefinition = z.strictObject({ name: plainName, fields: ordered(field) });
 
 export const applicationOptions = z.strictObject({
   title: z.string().min(1),
@@ -44,9 +41,3 @@ export const applicationOptions = z.strictObject({
   accounts: accounts.optional(),
   main: z.union([z.boolean(), accounts]).optional(),
 });
-
-export function checkDefinition<T>(shape: z.ZodType<T>, given: unknown, what: string): T {
-  const result = shape.safeParse(given);
-  if (result.success) return result.data;
-  throw new TypeError(`Wrong definition of ${what}:\n${z.prettifyError(result.error)}`);
-}

@@ -1,4 +1,5 @@
 import type { ChatId, Message, UserId } from "#chat";
+import { checked } from "#checks";
 import type { Claims } from "#coordination";
 import { type DispatchSettings, lineOf } from "#dispatch";
 import type { Language, Translator } from "#i18n";
@@ -6,7 +7,7 @@ import type { Instruments, Tally } from "#telemetry";
 import type { Cancel } from "#time";
 import type { Fields, Menu } from "./api.ts";
 import { builtInMenus, RUNTIME } from "./built-in.ts";
-import { applicationOptions, checkDefinition, formDefinition, menuDefinition } from "./definitions.ts";
+import { applicationOptions, formDefinition, menuDefinition } from "./definitions.ts";
 import { formMenu } from "./form.ts";
 import { inputOf } from "./input.ts";
 import { Listening } from "./listening.ts";
@@ -58,11 +59,7 @@ export class Menus<Ctx extends Context> {
   }
 
   addMenu(owner: MenuOwner, definition: { readonly name: string }): Menu<never, never> {
-    const { name, state, result, steps } = checkDefinition(
-      menuDefinition,
-      definition,
-      `the menu "${definition?.name}"`,
-    );
+    const { name, state, result, steps } = checked(menuDefinition, definition, `the menu "${definition?.name}"`);
     const id = `${owner.name}/${name}`;
     const functions = new Map(Object.entries(steps as Record<string, StepFunction<Ctx>>));
     owner.keep(this.#around.registry.add({ id, plugin: owner.name, state, result, steps: functions }));
@@ -70,7 +67,7 @@ export class Menus<Ctx extends Context> {
   }
 
   addForm(owner: MenuOwner, definition: { readonly name: string; readonly fields: Fields }): Menu<never, never> {
-    const { name, fields } = checkDefinition(formDefinition, definition, `the form "${definition?.name}"`);
+    const { name, fields } = checked(formDefinition, definition, `the form "${definition?.name}"`);
     for (const { ask, choices = {} } of Object.values(fields)) {
       for (const id of [ask, ...Object.values(choices)]) owner.demandMessage(id);
     }
@@ -78,7 +75,7 @@ export class Menus<Ctx extends Context> {
   }
 
   addApplication(owner: MenuOwner, root: Menu, given: object): void {
-    const options = checkDefinition(applicationOptions, given, "an application");
+    const options = checked(applicationOptions, given, "an application");
     owner.demandMessage(options.title);
     const titleIn = (preferred: readonly string[]) => owner.translatorFor(preferred).phrase(options.title);
     owner.keep(this.#around.registry.addApplication({ ...options, plugin: owner.name, root, titleIn }));

@@ -1,5 +1,6 @@
-import { z } from "zod";
+import type { z } from "zod";
 import type { AccountId, ChatId } from "#chat";
+import { fitted } from "#checks";
 import type { Cancel } from "#time";
 import type { ApplicationOptions, Menu } from "./api.ts";
 import type { Drawing } from "./drawing.ts";
@@ -89,9 +90,7 @@ export class Registry<Ctx> {
 }
 
 export function demandFit<Ctx>(menu: Registered<Ctx>, part: "state" | "result", value: unknown): unknown {
-  const { success, data, error } = menu[part].safeParse(value);
-  if (success) return data;
-  throw new TypeError(`The ${part} of the menu "${menu.id}" does not fit its schema.\n${z.prettifyError(error)}`);
+  return fitted(menu[part], value, `The ${part} of the menu "${menu.id}"`);
 }
 
 /** The accounts whose main menu it is; undefined for all. */

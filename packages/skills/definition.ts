@@ -1,27 +1,11 @@
 import semver from "semver";
 import { z } from "zod";
-import { reasonOf } from "#errors";
+import { callback, duration, schema } from "#checks";
 import { laneName } from "#lanes";
-import { type Duration, toMs } from "#time";
 import type { SkillContext } from "./api.ts";
-
-export const duration = z
-  .union([z.number(), z.string()])
-  .transform((value, ctx) => {
-    try {
-      return toMs(value as Duration);
-    } catch (error) {
-      ctx.addIssue(reasonOf(error));
-      return z.NEVER;
-    }
-  })
-  .pipe(z.number().positive());
-
-export const callback = <F>() => z.custom<F>((value) => typeof value === "function", "Give a function");
 
 const name = z.string().regex(/^[a-z][a-z0-9.-]{0,79}$/, "Use up to 80 lower-case letters, digits, dots and dashes");
 const weight = z.number().min(0.001).max(1000);
-const schema = z.custom<z.ZodType>((value) => typeof Object(value).safeParse === "function", "Give a zod schema");
 const errorTest = callback<(error: unknown) => boolean>().optional();
 
 export const handle = z.strictObject({
@@ -68,10 +52,3 @@ export const definition = z.strictObject({
 /** A definition that has been checked, with its defaults, and its durations in milliseconds. */
 export type Definition = z.output<typeof definition>;
 export type Handle = z.output<typeof handle>;
-
-/** Skills are often run without being type-checked, so a misspelt option must not pass in silence. */
-export function checked<T>(schema: z.ZodType<T>, options: unknown, of: string): T {
-  const result = schema.safeParse(options);
-  if (result.success) return result.data;
-  throw new TypeError(`Wrong options for ${of}:\n${z.prettifyError(result.error)}`);
-}

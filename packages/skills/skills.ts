@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { callback, checked, duration } from "#checks";
 import { FairQueue, LANES, type Lane } from "#lanes";
 import type { Instruments, Logger } from "#telemetry";
 import type { RunOptions, Skill, SkillPublisher } from "./api.ts";
 import { SkillCatalog } from "./catalog.ts";
-import { callback, checked, definition, duration, handle } from "./definition.ts";
+import { definition, handle } from "./definition.ts";
 import { describe, type SkillInfo } from "./describe.ts";
 import { SkillError } from "./errors.ts";
 import { type Claims, Idempotency, type ResultStore } from "./idempotency.ts";

@@ -1,11 +1,11 @@
 import pino from "pino";
 import { z } from "zod";
+import { checked } from "#checks";
 import { localCoordination } from "#coordination";
 import { Lanes, laneSettings, Overload } from "#lanes";
 import { type Logger, Metrics } from "#telemetry";
 import { type Clock, ExpiringMap, systemClock } from "#time";
 import type { RunOptions, RunSkill, SkillPublisher } from "./api.ts";
-import { checked } from "./definition.ts";
 import type { SkillInfo } from "./describe.ts";
 import type { ResultStore } from "./idempotency.ts";
 import { skillSettings } from "./settings.ts";

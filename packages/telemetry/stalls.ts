@@ -1,7 +1,6 @@
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
 import { Worker } from "node:worker_threads";
 import type { Logger } from "pino";
+import { installed } from "#installed";
 
 /** A time in which the event loop did not turn. */
 export interface Stall {
@@ -18,9 +17,7 @@ export interface Watch {
 }
 
 const TICK_MS = 100;
-// Found from the package's root, so that the source and its compiled form agree.
-const root = dirname(createRequire(import.meta.url).resolve("oxherd/package.json"));
-const THREAD_ENTRY = join(root, "dist/packages/telemetry/stalls-entry.js");
+const THREAD_ENTRY = installed("dist/packages/telemetry/stalls-entry.js");
 
 /**
  * Calls back after each stall of `stallMs` or more. A thread looks at the stack while it lasts, which costs a message
