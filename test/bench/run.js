@@ -11,5 +11,6 @@ import { skills } from "./skills/suite.js";
 import { telegram } from "./telegram/suite.js";
 
 program.name("npm run bench --").addCommand(messages, { isDefault: true });
-for (const suite of [suite]) program.addCommand(suite);
+for (const suite of [features, footprint, overload, relay, repeater, shapes, skills, telegram])
+  program.addCommand(suite);
 await program.parseAsync().catch((error) => program.error(error.message));
