@@ -1,6 +1,5 @@
 import type { Accounts } from "#accounts";
-import { type Coordination, LONGEST_CLAIM_MS } from "#coordination";
-import { rendezvous } from "#gate";
+import { type Coordination, LONGEST_CLAIM_MS, rendezvous } from "#coordination";
 import type { Dial, OneBotServer } from "#onebot";
 import type { Instruments } from "#telemetry";
 import { type Cancel, every } from "#time";

@@ -21,4 +21,5 @@ export {
   type Procedure,
 } from "./peers.ts";
 export type { ClaimedEvent, Coordination, EventClaims } from "./port.ts";
+export { rendezvous } from "./rendezvous.ts";
 export { Ring, sizeOf, withinLimits } from "./ring.ts";

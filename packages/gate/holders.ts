@@ -1,17 +1,6 @@
-import { hash } from "node:crypto";
 import type { Accounts } from "#accounts";
 import type { ChatId } from "#chat";
-import type { PeerId, Peers } from "#coordination";
-
-/** The candidate with the highest hash. When one comes or goes, only its own keys change hands. */
-export function rendezvous(key: string, candidates: Iterable<PeerId>): PeerId | undefined {
-  let best: { worker: PeerId; score: string } | undefined;
-  for (const worker of candidates) {
-    const score = hash("sha1", `${key} ${worker}`);
-    if (!best || score > best.score) best = { worker, score };
-  }
-  return best?.worker;
-}
+import { type PeerId, type Peers, rendezvous } from "#coordination";
 
 /** Which worker's gate takes a group's copies: one of the live workers that hear it. */
 export class Holders {

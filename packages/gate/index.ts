@@ -3,5 +3,4 @@ export type { Delivery, Handlers, Part, Policy } from "./delivery.ts";
 export { type Choice, DurableChooser, deliveryOf } from "./durable-chooser.ts";
 export { DurableRecord } from "./durable-record.ts";
 export { Gate } from "./gate.ts";
-export { rendezvous } from "./holders.ts";
 export { Responders } from "./responders.ts";

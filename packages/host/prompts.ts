@@ -1,6 +1,7 @@
 import type { ChatEvent, Message } from "#chat";
 import { CallError, type Channel, type Coordination, type PeerId, type Peers, type Procedure } from "#coordination";
 import type { Selected } from "#dispatch";
+import { CodedError } from "#errors";
 import type { Instruments, Tally } from "#telemetry";
 import type { Cancel, Clock } from "#time";
 import { barOf } from "./access.ts";
@@ -92,7 +93,7 @@ export class Prompts {
     if (!this.#takers.has(plugin)) throw new Error(`The plugin "${plugin}" is stopping, and can ask no more.`);
     if (this.#open.size >= MAX_WAITING) {
       this.#refused.add();
-      throw Object.assign(new Error(`${MAX_WAITING} questions are waiting already.`), { code: "prompts_full" });
+      throw new CodedError("prompts_full", `${MAX_WAITING} questions are waiting already.`);
     }
     const { self } = this.#peers;
     const question = this.#enter({ key: keyOf(event), id: `${self} ${++this.#asked}`, ...asker, leftMs }, self, settle);

@@ -1,7 +1,6 @@
 import type { Accounts } from "#accounts";
 import { type ChatEvent, platformOf } from "#chat";
-import type { Coordination } from "#coordination";
-import { rendezvous } from "#gate";
+import { type Coordination, rendezvous } from "#coordination";
 import { type Instruments, type Metrics, throttle } from "#telemetry";
 import { pause } from "#time";
 import type { Connection } from "./connection.ts";

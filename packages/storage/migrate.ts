@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { migrate } from "drizzle-orm/node-postgres/migrator";
 import { reasonOf } from "#errors";
+import type { Checkout } from "./checkout.ts";
 import { StorageError, withoutQuery } from "./errors.ts";
 import { CORE_MIGRATIONS } from "./installed.ts";
-import type { Lease } from "./lease.ts";
 import { type ConnectionPool, drizzleOn } from "./pool.ts";
 import { core } from "./schema.ts";
 
@@ -31,12 +31,12 @@ export function pluginMigrations(plugin: string, folder: string): Migrations {
 /** Applies those not yet applied, in one transaction, and in one process at a time. */
 export async function runMigrations(pool: ConnectionPool, migrations: Migrations, timeoutMs: number): Promise<void> {
   const { owner, folder, table } = migrations;
-  const lease = await pool.connect({ statementMs: timeoutMs, idleMs: timeoutMs });
+  const checkout = await pool.connect({ statementMs: timeoutMs, idleMs: timeoutMs });
   try {
     const latest = latestKnown(migrations);
-    await lease.query(`set statement_timeout = ${Math.ceil(timeoutMs)}; set lock_timeout = 0`);
-    await lease.query(`select pg_advisory_lock(${MIGRATION_LOCK})`);
-    const applied = await latestApplied(lease, table);
+    await checkout.query(`set statement_timeout = ${Math.ceil(timeoutMs)}; set lock_timeout = 0`);
+    await checkout.query(`select pg_advisory_lock(${MIGRATION_LOCK})`);
+    const applied = await latestApplied(checkout, table);
     if (applied > latest) {
       throw new StorageError(
         "storage_schema_newer",
@@ -45,7 +45,7 @@ export async function runMigrations(pool: ConnectionPool, migrations: Migrations
       );
     }
     if (applied === latest) return;
-    await migrate(drizzleOn(lease), {
+    await migrate(drizzleOn(checkout), {
       migrationsFolder: folder,
       migrationsSchema: core.schemaName,
       migrationsTable: table,
@@ -54,7 +54,7 @@ export async function runMigrations(pool: ConnectionPool, migrations: Migrations
     throw failure(migrations, withoutQuery(wrapped));
   } finally {
     // The lock and the longer timeouts end with the session.
-    lease.discard();
+    checkout.discard();
   }
 }
 
@@ -70,7 +70,7 @@ export function latestKnown({ folder }: Migrations): number {
   return Math.max(0, ...readMigrationFiles({ migrationsFolder: folder }).map(({ folderMillis }) => folderMillis));
 }
 
-export async function latestApplied(db: Pick<Lease, "query">, table: string): Promise<number> {
+export async function latestApplied(db: Pick<Checkout, "query">, table: string): Promise<number> {
   const name = `"${core.schemaName}"."${table}"`;
   const found = await db.query("select to_regclass($1) is not null as present", [name]);
   if (!found.rows[0].present) return 0;

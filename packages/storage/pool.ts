@@ -4,8 +4,8 @@ import { reasonOf } from "#errors";
 import type { Instruments, Logger } from "#telemetry";
 import { type Clock, endsWithin } from "#time";
 import { Budget } from "./budget.ts";
+import { Checkout, type CheckoutLimits } from "./checkout.ts";
 import { StorageError, type StorageErrorCode } from "./errors.ts";
-import { Lease, type LeaseLimits } from "./lease.ts";
 import type { StorageSettings } from "./settings.ts";
 
 /** What differs between the embedded database and a Postgres server. */
@@ -30,14 +30,14 @@ const CLOSE_GRACE_MS = 2000;
 /** Connections within the budget. Drizzle knows a pool by the word "Pool" in its class name. */
 export class ConnectionPool {
   readonly budget: Budget;
-  /** Leases given so far. */
+  /** Checkouts given so far. */
   uses = 0;
-  /** While it is set, no lease is given, and this is why. */
+  /** While it is set, no checkout is given, and this is why. */
   suspendedBy: string | undefined;
 
   readonly #clients: pg.Pool;
-  readonly #leases = new Set<Lease>();
-  readonly #limits: LeaseLimits;
+  readonly #checkouts = new Set<Checkout>();
+  readonly #limits: CheckoutLimits;
   readonly #backend: Backend;
   readonly #clock: Clock;
   readonly #log: Logger;
@@ -64,7 +64,7 @@ export class ConnectionPool {
       max: Number.POSITIVE_INFINITY,
       connectionTimeoutMillis: settings.pgAcquireTimeoutSec * 1000,
     });
-    // A connection can break between the pool's listener and the lease's, and an unheard error ends the process.
+    // A connection can break between the pool's listener and the checkout's, and an unheard error ends the process.
     this.#clients.on("connect", (client) => client.on("error", () => {}));
     this.#clients.on("error", (error) => this.#log.debug(`An idle database connection was lost: ${reasonOf(error)}.`));
   }
@@ -80,12 +80,12 @@ export class ConnectionPool {
     this.#trim();
   }
 
-  async connect(limits = this.#limits): Promise<Lease> {
+  async connect(limits = this.#limits): Promise<Checkout> {
     await this.budget.acquire();
     const client = await this.#client();
     const { graceMs } = this.#backend;
-    const lease = new Lease(client, { ...limits, graceMs }, this.#clock, (reusable, failure) => {
-      this.#leases.delete(lease);
+    const checkout = new Checkout(client, { ...limits, graceMs }, this.#clock, (reusable, failure) => {
+      this.#checkouts.delete(checkout);
       if (reusable && this.#clients.totalCount <= this.budget.size) {
         client.release();
         this.budget.release();
@@ -96,17 +96,17 @@ export class ConnectionPool {
       this.#countFailure(failure.code);
       this.#log.warn(failure.message);
     });
-    this.#leases.add(lease);
+    this.#checkouts.add(checkout);
     this.uses++;
-    return lease;
+    return checkout;
   }
 
   async query(query: string | pg.QueryConfig, values?: unknown[]): Promise<pg.QueryResult> {
-    const lease = await this.connect();
+    const checkout = await this.connect();
     try {
-      return await lease.query(query, values);
+      return await checkout.query(query, values);
     } finally {
-      lease.release();
+      checkout.release();
     }
   }
 
@@ -114,8 +114,8 @@ export class ConnectionPool {
   async close(): Promise<void> {
     this.budget.close();
     await endsWithin(this.#clock, CLOSE_GRACE_MS, this.#clients.end());
-    for (const lease of this.#leases) {
-      lease.discard(new StorageError("storage_unavailable", "A query was cut off, as Oxherd is stopping."));
+    for (const checkout of this.#checkouts) {
+      checkout.discard(new StorageError("storage_unavailable", "A query was cut off, as Oxherd is stopping."));
     }
   }
 
@@ -156,6 +156,6 @@ export class ConnectionPool {
 }
 
 /** Of a pool, drizzle calls only `query` and `connect`; of a connection, `query` and `release`. */
-export function drizzleOn(client: ConnectionPool | Lease): NodePgDatabase {
+export function drizzleOn(client: ConnectionPool | Checkout): NodePgDatabase {
   return drizzle({ client: client as unknown as pg.Pool });
 }

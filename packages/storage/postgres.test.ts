@@ -4,7 +4,7 @@ import { inspect } from "node:util";
 import { sql } from "drizzle-orm";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { POSTGRES_PASSWORD, startPostgres } from "../../test/support/postgres.ts";
-import { Lease } from "./lease.ts";
+import { Checkout } from "./checkout.ts";
 import { countingProcess, increment, key, migrationsOf, open, openForTest } from "./storage.fixture.ts";
 
 let server;
@@ -48,7 +48,7 @@ test("a key that was deleted and made again elsewhere is not taken for the old o
 test("the usual update is one statement, and so are many reads at once", async () => {
   const { state } = await openForTest({ databaseUrl });
   await state.update(key("cheap"), increment);
-  const query = vi.spyOn(Lease.prototype, "query");
+  const query = vi.spyOn(Checkout.prototype, "query");
   onTestFinished(() => query.mockRestore());
   await state.update(key("cheap"), increment);
   expect(query).toHaveBeenCalledTimes(1);

@@ -36,7 +36,7 @@ export function postgresBackend(url: string, settings: StorageSettings): Backend
       // Postgres goes on with a statement whose client has left, so it needs the limit too.
       statement_timeout: Math.ceil(settings.pgStatementTimeoutSec * 1000),
       lock_timeout: Math.ceil(settings.pgLockTimeoutSec * 1000),
-      // For when this process is frozen. Otherwise the lease acts first, with a better message.
+      // For when this process is frozen. Otherwise the checkout acts first, with a better message.
       idle_in_transaction_session_timeout: Math.ceil(settings.pgIdleTransactionTimeoutSec * 2000),
     },
   };

@@ -4,9 +4,9 @@ import { cp, mkdir, rename, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Instruments, Metrics } from "#telemetry";
+import type { CheckoutLimits } from "./checkout.ts";
 import { Engine } from "./embedded/engine.ts";
 import { MANIFEST, TEMPLATES } from "./installed.ts";
-import type { LeaseLimits } from "./lease.ts";
 import { coreMigrations, latestKnown, runMigrations } from "./migrate.ts";
 import { ConnectionPool } from "./pool.ts";
 import type { StorageSettings } from "./settings.ts";
@@ -49,7 +49,7 @@ export function scratchStorage(settings: StorageSettings, instruments: Instrumen
   }
 
   class LazyPool extends ConnectionPool {
-    override async connect(limits?: LeaseLimits) {
+    override async connect(limits?: CheckoutLimits) {
       connecting++;
       try {
         if (!isClosed) opening ??= open();

@@ -1,5 +1,5 @@
 import type pg from "pg";
-import type { Lease, LeaseLimits } from "./lease.ts";
+import type { Checkout, CheckoutLimits } from "./checkout.ts";
 
 /** The pool itself, for the parts of the runtime that keep tables of their own. */
 export interface Sql {
@@ -9,5 +9,5 @@ export interface Sql {
   size(): number;
   query(query: pg.QueryConfig): Promise<pg.QueryResult>;
   /** A connection that counts against the budget until it is discarded. */
-  hold(limits: LeaseLimits): Promise<Lease>;
+  hold(limits: CheckoutLimits): Promise<Checkout>;
 }

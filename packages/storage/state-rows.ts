@@ -77,19 +77,19 @@ export class StateRows implements RowAccess {
 
   /** Keeps other writers from the row while `use` runs, in a transaction. */
   async locking<T>(key: RowKey, use: (locked: RowAccess, row: Row) => Promise<T>): Promise<T> {
-    const lease = await this.#pool.connect();
+    const checkout = await this.#pool.connect();
     const locked: RowAccess = {
-      read: async (key) => (await readRows(lease, [key]))[0] as Row,
-      write: async (write) => (await writeRows(lease, [write]))[0],
+      read: async (key) => (await readRows(checkout, [key]))[0] as Row,
+      write: async (write) => (await writeRows(checkout, [write]))[0],
     };
     try {
-      await lease.query("begin");
-      await lease.query(LOCK, [key.plugin, key.name, key.scope]);
+      await checkout.query("begin");
+      await checkout.query(LOCK, [key.plugin, key.name, key.scope]);
       const result = await use(locked, await locked.read(key));
-      await lease.query("commit");
+      await checkout.query("commit");
       return result;
     } finally {
-      lease.release();
+      checkout.release();
     }
   }
 

@@ -1,4 +1,4 @@
-import type { Lease } from "./lease.ts";
+import type { Checkout } from "./checkout.ts";
 
 const MAX_REQUESTS = 100;
 const MAX_BYTES = 4 * 2 ** 20;
@@ -14,13 +14,13 @@ interface Trip<Request, Result> {
  * and not its queue longer, and a stuck connection holds up only its own.
  */
 export class Trips<Request, Result> {
-  readonly #pool: { connect(): Promise<Lease> };
-  readonly #serve: (lease: Lease, requests: readonly Request[]) => Promise<readonly Result[]>;
+  readonly #pool: { connect(): Promise<Checkout> };
+  readonly #serve: (checkout: Checkout, requests: readonly Request[]) => Promise<readonly Result[]>;
   #boarding: Trip<Request, Result> | undefined;
 
   constructor(
-    pool: { connect(): Promise<Lease> },
-    serve: (lease: Lease, requests: readonly Request[]) => Promise<readonly Result[]>,
+    pool: { connect(): Promise<Checkout> },
+    serve: (checkout: Checkout, requests: readonly Request[]) => Promise<readonly Result[]>,
   ) {
     this.#pool = pool;
     this.#serve = serve;
@@ -40,10 +40,10 @@ export class Trips<Request, Result> {
     const run = async () => {
       // The rest of this turn of the event loop may bring more.
       await new Promise(setImmediate);
-      const lease = await this.#pool.connect().finally(() => {
+      const checkout = await this.#pool.connect().finally(() => {
         if (this.#boarding?.requests === requests) this.#boarding = undefined;
       });
-      return this.#serve(lease, requests).finally(() => lease.release());
+      return this.#serve(checkout, requests).finally(() => checkout.release());
     };
     return { requests, bytes: 0, results: run() };
   }

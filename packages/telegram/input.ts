@@ -7,8 +7,8 @@ import { Backoff } from "./backoff.ts";
 import type { Context } from "./context.ts";
 import { Refusal, saysThat } from "./errors.ts";
 import { Intake } from "./intake.ts";
+import type { RateWindow } from "./rate-window.ts";
 import { cursorKey, type Dated } from "./records.ts";
-import type { Turns } from "./turns.ts";
 import { UPDATE_TYPES } from "./updates.ts";
 
 const POLL_SEC = 50;
@@ -28,7 +28,7 @@ interface Cursor extends Dated {
 
 export interface InputShared {
   /** Spaces the bots' first calls. */
-  readonly starts: Turns | undefined;
+  readonly starts: RateWindow | undefined;
   readonly received: Tally;
   /** Without them, the command menu is left alone. */
   readonly commands: BotCommand[] | undefined;

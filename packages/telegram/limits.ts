@@ -2,8 +2,8 @@ import { type AccountId, type ChatId, isGroup, withoutTopic } from "#chat";
 import { RetryLater } from "#queues";
 import { pause } from "#time";
 import type { Context } from "./context.ts";
+import { RateWindow } from "./rate-window.ts";
 import { type Dated, recentSendsKey } from "./records.ts";
-import { Turns } from "./turns.ts";
 
 const MINUTE_SEC = 60;
 
@@ -19,8 +19,8 @@ interface RecentSends extends Dated {
 export class Limits {
   readonly #account: AccountId;
   readonly #context: Context;
-  readonly #chats: Turns;
-  readonly #bot: Turns;
+  readonly #chats: RateWindow;
+  readonly #bot: RateWindow;
   #serial = 0;
 
   constructor(account: AccountId, context: Context) {
@@ -28,8 +28,8 @@ export class Limits {
     const { telegramBotPerSec: count, telegramChatPerSec } = settings;
     this.#account = account;
     this.#context = context;
-    this.#chats = new Turns(clock, { count: Infinity, windowMs: 1000 / telegramChatPerSec });
-    this.#bot = new Turns(clock, { count, windowMs: 1000, intervalMs: Math.floor(1000 / count) });
+    this.#chats = new RateWindow(clock, { count: Infinity, windowMs: 1000 / telegramChatPerSec });
+    this.#bot = new RateWindow(clock, { count, windowMs: 1000, intervalMs: Math.floor(1000 / count) });
   }
 
   /** Whoever sent for this bot before may have done so a moment ago. Only the groups' minute is too long to wait out. */

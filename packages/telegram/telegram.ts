@@ -12,9 +12,9 @@ import { Input } from "./input.ts";
 import { Outbox } from "./outbox.ts";
 import { Output } from "./output.ts";
 import { People } from "./people.ts";
+import { RateWindow } from "./rate-window.ts";
 import { pruneRecords } from "./records.ts";
 import { botsIn, isPaced, type TelegramSettings } from "./settings.ts";
-import { Turns } from "./turns.ts";
 
 const PRUNE_EVERY_MS = 6 * 3_600_000;
 
@@ -80,7 +80,7 @@ export class Telegram {
     const { bots, queues, settings, clock, metrics } = this.#context;
     const rate = { count: settings.telegramStartsPerMin, windowMs: 60_000 };
     const shared = {
-      starts: isPaced(settings) ? new Turns(clock, rate) : undefined,
+      starts: isPaced(settings) ? new RateWindow(clock, rate) : undefined,
       received: metrics.counter("telegram_updates_total", "Updates that were fetched and committed"),
       commands: settings.telegramPublishCommands && help ? commandMenu(help) : undefined,
     };

@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { rendezvous } from "#coordination";
 import { type Clock, ExpiringMap } from "#time";
 
 /** A client that has a socket for actions and one for events dials both within this time. */
@@ -17,14 +17,8 @@ export class Chooser {
     const assigned = live.find((shard) => shard === placed);
     const last = this.#recent.get(account);
     if (last && live.includes(last.shard) && (last.guessed || !assigned)) return last.shard;
-    const shard = assigned ?? highestHash(account, live);
+    const shard = assigned ?? rendezvous(account, live);
     if (shard) this.#recent.set(account, { shard, guessed: !assigned }, TOGETHER_MS);
     return shard;
   }
-}
-
-/** When a shard comes or goes, only its own accounts change hands. */
-function highestHash(account: string, shards: readonly string[]): string | undefined {
-  const score = (shard: string) => hash("sha1", `${account} ${shard}`);
-  return shards.toSorted((a, b) => (score(a) < score(b) ? 1 : -1))[0];
 }

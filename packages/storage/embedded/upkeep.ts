@@ -34,13 +34,13 @@ export function startUpkeep(pool: ConnectionPool, { clock, log }: Instruments): 
 }
 
 async function tidyIfDue(pool: ConnectionPool): Promise<void> {
-  const lease = await pool.connect(LIMITS);
+  const checkout = await pool.connect(LIMITS);
   try {
-    const { rows } = await lease.query(IS_DUE);
+    const { rows } = await checkout.query(IS_DUE);
     if (!rows[0].due) return;
-    await lease.query("vacuum (analyze)");
-    await lease.query("checkpoint");
+    await checkout.query("vacuum (analyze)");
+    await checkout.query("checkpoint");
   } finally {
-    lease.release();
+    checkout.release();
   }
 }

@@ -3,7 +3,7 @@ import { reasonOf } from "#errors";
 import type { Cancel, Clock } from "#time";
 import { StorageError } from "./errors.ts";
 
-export interface LeaseLimits {
+export interface CheckoutLimits {
   readonly statementMs: number;
   /** The longest pause between two statements. */
   readonly idleMs: number;
@@ -20,9 +20,9 @@ const SESSION_ENDED = /^(08|57P)/;
  * One use of a connection, for a statement or a transaction. It keeps its own deadlines, because the embedded
  * database has no timeouts and a frozen server enforces none, and ends by itself when its holder never would.
  */
-export class Lease {
+export class Checkout {
   readonly #client: pg.PoolClient;
-  readonly #limits: LeaseLimits & { readonly graceMs: number };
+  readonly #limits: CheckoutLimits & { readonly graceMs: number };
   readonly #clock: Clock;
   readonly #onEnd: OnEnd;
   #cancelDeadline: Cancel | undefined;
@@ -31,7 +31,12 @@ export class Lease {
   #ended = false;
   #failure: StorageError | undefined;
 
-  constructor(client: pg.PoolClient, limits: LeaseLimits & { readonly graceMs: number }, clock: Clock, onEnd: OnEnd) {
+  constructor(
+    client: pg.PoolClient,
+    limits: CheckoutLimits & { readonly graceMs: number },
+    clock: Clock,
+    onEnd: OnEnd,
+  ) {
     this.#client = client;
     this.#limits = limits;
     this.#clock = clock;

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ManualClock } from "#time";
-import { Turns } from "./turns.ts";
+import { RateWindow } from "./rate-window.ts";
 
 const { signal } = new AbortController();
 setMaxListeners(0, signal);
@@ -12,7 +12,7 @@ test("however calls are delayed on their way, no window at the server holds too 
   await fc.assert(
     fc.asyncProperty(fc.array(fc.tuple(delay, delay), { minLength: 8, maxLength: 20 }), async (calls) => {
       const clock = new ManualClock();
-      const turns = new Turns(clock, { count: 3, windowMs: 1000 });
+      const turns = new RateWindow(clock, { count: 3, windowMs: 1000 });
       const arrivals = [];
       calls.forEach(async ([there, back], line) => {
         const end = await turns.take({ line: `${line}`, minor: false }, signal);
@@ -29,7 +29,7 @@ test("however calls are delayed on their way, no window at the server holds too 
 
 test("a minor call waits for the others, and one that is called off takes no turn", async () => {
   const clock = new ManualClock();
-  const turns = new Turns(clock, { count: 1, windowMs: 1000 });
+  const turns = new RateWindow(clock, { count: 1, windowMs: 1000 });
   const [order, off] = [[], new AbortController()];
   const call = (line, minor, own = signal) =>
     turns.take({ line, minor }, own).then(

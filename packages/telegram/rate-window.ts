@@ -23,7 +23,7 @@ export type EndTurn = (used: boolean) => void;
  * Keeps calls within a rate as the server sees it. A call arrives at some time between its start and its answer, so
  * it keeps its place from its start until a whole window after its answer, and no delay can bunch calls up.
  */
-export class Turns {
+export class RateWindow {
   readonly #pacer: Pacer<Waiter>;
   readonly #clock: Clock;
   readonly #windowMs: number;
