@@ -65,7 +65,9 @@ export class Listener {
     this.#latest.set(ctx.chat, line);
     if (before && before.user !== message.user && message.time - before.time <= MAX_GAP_SEC) {
       const cue = (latest?.text === before.text && isSpoken(before) ? latest : this.#lineOf(before))?.cue;
-      if (cue !== undefined && cue !== line.cue) backlog.add({ chat, cue, reply: line.text }, message.time);
+      const isPairing = cue !== undefined && cue !== line.cue;
+      // A full batch goes at once. Saved up for the timer, a busy fleet's would take a core for a long stretch.
+      if (isPairing && backlog.add({ chat, cue, reply: line.text }, message.time)) ctx.prefetch(backlog.drain);
     }
 
     if (at < past.length - 1 || message.time < (this.#quietUntil.get(chat) ?? 0)) return;

@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { expect, test } from "vitest";
 import { fleetWith } from "../fleet.fixture.ts";
+import { BATCH } from "./backlog.ts";
 import { repeater } from "./repeater.ts";
 
 /** The repeater is on in `group`. `wrap` stands between it and the runtime. */
@@ -73,6 +74,26 @@ test("it learns no command, mention or line of the fleet's, and writes its backl
   await group.say("eve", "Sleep well");
   await fleet.close();
   expect(atUnload).toEqual([{ cue: "goodnight", reply: "Sleep well", count: 1 }]);
+});
+
+test("under overload it neither listens nor writes, and what it had heard is written afterwards", async () => {
+  // A command and the repeater are two matchers.
+  const { fleet, group, rows } = await chatting({ settings: { matcherDispatchOverloadThreshold: 1 } });
+  await group.say("bob", "before");
+  await group.say("eve", "calm");
+  expect(await group.say("eve", "/ping")).toEqual(["pong"]);
+  await group.say("bob", "during");
+  await group.say("eve", "storm");
+  await fleet.advance("2s");
+  expect(await rows()).toEqual([]);
+  await fleet.advance("4s");
+  expect(await rows()).toEqual([{ cue: "before", reply: "calm", count: 1 }]);
+});
+
+test("a full batch is written without waiting for the timer", async () => {
+  const { group, rows } = await chatting();
+  for (let i = 0; i <= BATCH; i++) await group.say(i % 2 ? "bob" : "eve", `line ${i}`);
+  expect(await rows()).toHaveLength(BATCH);
 });
 
 test("an admin bans a line, lifts the ban, and has it forget", async () => {
