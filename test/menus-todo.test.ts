@@ -21,11 +21,12 @@ beforeAll(async () => {
 });
 
 async function start(settings) {
-  const at = { ...(await startRuntime(plugins, { dataDir, ...settings })) };
+  const all = { dataDir, ...settings, port: await freePort(), adminPort: 0 };
+  const at = { ...(await startRuntime(plugins, all)) };
   at.restart = async () => {
     expect(at.logged.filter(({ level }) => level >= 50)).toEqual([]);
     await at.stop();
-    Object.assign(at, await startRuntime(plugins, { dataDir, ...settings, port: at.port }));
+    Object.assign(at, await startRuntime(plugins, all));
   };
   onTestFinished(() => at.stop());
   return at;

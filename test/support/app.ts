@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { WebSocketServer } from "ws";
 import { until } from "./fleet.js";
+import { freePort } from "./programs.ts";
 
 /**
  * A fake NoneBot: a OneBot 11 server that refuses an account's second socket, and answers `/echo x` with "x" through
@@ -16,7 +17,7 @@ export class FakeApp {
   sockets = new Map();
   #responses = new Map();
   #echoes = 0;
-  #port = 0;
+  #port;
   #server;
 
   get url() {
@@ -34,10 +35,10 @@ export class FakeApp {
       this.duplicates++;
       return false;
     };
+    this.#port ??= await freePort();
     this.#server = new WebSocketServer({ host: "127.0.0.1", port: this.#port, verifyClient });
     this.#server.on("connection", (socket, { headers }) => this.#accept(socket, headers));
     await once(this.#server, "listening");
-    this.#port = this.#server.address().port;
     return this;
   }
 

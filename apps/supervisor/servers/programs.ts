@@ -1,7 +1,11 @@
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+import { createServer } from "node:net";
 import { delimiter, join, resolve } from "node:path";
+
+const PORTS = { from: 10_000, below: 32_768 };
+const MAX_PORT_TRIES = 100;
 
 export interface Program {
   /** The executable's name. */
@@ -41,10 +45,17 @@ export function subfolders(folder: string): string[] {
     .sort((a, b) => b.localeCompare(a, "en", { numeric: true }));
 }
 
+/** A port that stays free while its server starts or restarts: the system gives other sockets only higher ones. */
 export async function freePort(): Promise<number> {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
+  for (let tries = 1; ; tries++) {
+    const port = randomInt(PORTS.from, PORTS.below);
+    const server = createServer();
+    try {
+      await once(server.listen(port, "127.0.0.1"), "listening");
+      await once(server.close(), "close");
+      return port;
+    } catch (cause) {
+      if (tries === MAX_PORT_TRIES) throw new Error(`No port of ${tries} on 127.0.0.1 could be opened.`, { cause });
+    }
+  }
 }
