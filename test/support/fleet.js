@@ -24,7 +24,7 @@
  * The dialect "v12" speaks OneBot 12, and accounts with the same `client: new V12Client()` share a socket. With
  * `listener: await Listener.open()`, an account or a `V12Client` waits to be dialled at `listener.url`.
  *
- * Waits fail after ten seconds. `replies(n)` returns all that came since it was last called, so an extra reply shows up
+ * Waits fail after 20 seconds. `replies(n)` returns all that came since it was last called, so an extra reply shows up
  * there or in the next call: to prove silence, ask something else and expect only that answer.
  */
 import { Account } from "./fleet/account.js";

@@ -1,9 +1,12 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { rename, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import pg from "pg";
 import { POSTGRES, preparePostgres } from "#supervisor";
-import { findProgram, reaped } from "./programs.ts";
+import { CACHE, findProgram, reaped } from "./programs.ts";
 
 export const POSTGRES_PASSWORD = "not-for-any-log";
 
@@ -13,11 +16,32 @@ const EMPTY = `do $$ declare name text; begin
   loop execute format('delete from oxherd.%I', name); end loop;
 end $$`;
 
+const execute = promisify(execFile);
+/** Not Node's own, which would not keep the files' owner. */
+const copy = (from, to) => execute("cp", ["-a", from, to]);
+
+/** The first server's files are kept for the next ones, since a copy costs a fraction of `initdb`. */
+async function prepareFromTemplate(installation, home) {
+  const { stdout } = await execute(join(installation.folder, "initdb"), ["--version"], { env: installation.env });
+  const template = join(CACHE, `postgres-${/\d+/.exec(stdout)[0]}-of-${process.getuid()}`);
+  const isKept = existsSync(template);
+  if (isKept) await copy(template, home);
+  const server = await preparePostgres([installation], { home, password: POSTGRES_PASSWORD, durable: false });
+  if (isKept) return server;
+
+  mkdirSync(CACHE, { recursive: true });
+  const draft = mkdtempSync(`${template}-`);
+  await copy(home, join(draft, "home"));
+  // Another test file may have been first.
+  await rename(join(draft, "home"), template).catch(() => {});
+  await rm(draft, { recursive: true });
+  return server;
+}
+
 /** A real, throwaway server on a free loopback port. Call `destroy` when done with it. */
 export async function startPostgres() {
   const scratch = mkdtempSync(join(tmpdir(), "oxherd-postgres-"));
-  const options = { home: join(scratch, "home"), password: POSTGRES_PASSWORD, durable: false };
-  const server = await preparePostgres([findProgram(POSTGRES, scratch)], options);
+  const server = await prepareFromTemplate(findProgram(POSTGRES, scratch), join(scratch, "home"));
   let run;
   let databases = 0;
   let reused;

@@ -6,7 +6,7 @@ import { holds, installationsOf, type Program, Reaper, subfolders } from "#super
 
 export { freePort } from "#supervisor";
 
-const CACHE = fileURLToPath(new URL("../../.cache/programs", import.meta.url));
+export const CACHE = fileURLToPath(new URL("../../.cache/programs", import.meta.url));
 
 /**
  * The folder that holds a program, and the environment to run it in. One that is not installed is unpacked from the

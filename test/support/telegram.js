@@ -22,7 +22,7 @@
  *     bot        chatWith, emit, fail, hold, called, calls, polling, unconfirmed, commands, webhook, nextUpdateId
  *
  * `replies(n)` waits for n messages sent or edited (`edited: true`), and returns all since it was last called. Waits fail
- * after ten seconds.
+ * after 20 seconds.
  *
  * `limits` is `false` (the default) for none, `true` for Telegram's own, or some of `{ chatPerSec, groupPerMin,
  * botPerSec, startsPerMin }`. A call past one gets 429 and a line in `broken`, as does one that ignores `retry_after`.

@@ -41,7 +41,6 @@ export class Listener {
     await until(
       () => this.accepted > before,
       () => `a dial of ${this.url}`,
-      15_000,
     );
   }
 
