@@ -23,13 +23,8 @@ const ADMIN_PORT_OFFSET = 1000;
 
 /** One worker of a cluster. */
 export function startWorker({ settings, plugins }: Pick<Project, "settings" | "plugins">, instruments: Instruments) {
-  return startUp(async (onStop) => {
-    let ready = false;
-    const admin = await serveAdmin(
-      { ...settings, adminPort: adminPortOf(settings) },
-      { isReady: () => ready },
-      instruments,
-    );
+  return startUp(async (onStop, isReady) => {
+    const admin = await serveAdmin({ ...settings, adminPort: adminPortOf(settings) }, { isReady }, instruments);
     onStop(admin.close);
 
     const shard = settings.shard ?? nameByHost(settings.port);
@@ -48,10 +43,8 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
 
     const pipeline = wirePipeline(settings, { storage, coordination: cluster }, instruments);
     onStop(pipeline.stop);
-    await pipeline.replica.sync();
-    await pipeline.telegram.open();
-    await pipeline.host.open();
-    for (const plugin of plugins) await pipeline.host.load(plugin);
+    await pipeline.open();
+    await pipeline.load(plugins);
     const { port } = await pipeline.onebot.listen();
     const address = await advertisedAddress(settings, port);
 
@@ -82,11 +75,9 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
       bots = new Map(placed);
     });
     pipeline.startStages((bot) => bots.get(bot) === shard);
-    hub.setDraining.serve((draining) => peers.setDraining(draining || !ready));
+    hub.setDraining.serve((draining) => peers.setDraining(draining || !isReady()));
 
-    ready = true;
     onStop(() => {
-      ready = false;
       dials?.stopTaking();
       peers.setDraining(true);
       return pause(instruments.clock, DRAIN_NOTICE_MS);

@@ -15,31 +15,23 @@ export function startJobs(
   instruments: Instruments,
   adminPort?: number,
 ) {
-  return startUp(async (onStop) => {
+  return startUp(async (onStop, isReady) => {
     if (!settings.databaseUrl) {
       throw new Error("Jobs in a process of their own need the fleet's Postgres. Set OXHERD_DATABASE_URL.");
     }
-    let ready = false;
     const listener = { ...settings, adminPort };
-    const admin =
-      adminPort === undefined ? undefined : await serveAdmin(listener, { isReady: () => ready }, instruments);
+    const admin = adminPort === undefined ? undefined : await serveAdmin(listener, { isReady }, instruments);
     onStop(() => admin?.close());
 
     const { cluster, ...fleet } = await joinFleet(settings, instruments, onStop);
     const pipeline = wirePipeline(settings, fleet, instruments);
     onStop(pipeline.stop);
-    await pipeline.replica.sync();
-    await pipeline.telegram.open();
-    await pipeline.host.open();
-    for (const plugin of plugins) await pipeline.host.load(plugin);
+    await pipeline.open();
+    await pipeline.load(plugins);
     pipeline.host.skills.check();
     pipeline.host.jobs.start();
     onStop(reportAside({ settings, plugins }, { pipeline, cluster }, instruments));
 
-    ready = true;
-    onStop(() => {
-      ready = false;
-    });
     return { adminPort: admin?.port };
   });
 }

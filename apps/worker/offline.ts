@@ -22,7 +22,7 @@ export function wireOffline(
   let isStopped = false;
 
   async function load(): Promise<void> {
-    for (const plugin of plugins) await pipeline.host.load(plugin);
+    await pipeline.load(plugins);
     await pipeline.prepare();
   }
 

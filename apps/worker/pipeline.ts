@@ -3,7 +3,7 @@ import type { AccountId } from "#chat";
 import type { Settings } from "#config";
 import type { Coordination } from "#coordination";
 import { Gate, Responders } from "#gate";
-import { Host, type Outbox, type RelayedPlan, relaying } from "#host";
+import { Host, type Outbox, type PluginDefinition, type RelayedPlan, relaying } from "#host";
 import { startCourier } from "#jobs";
 import { Lanes, Overload } from "#lanes";
 import { OneBotServer } from "#onebot";
@@ -98,6 +98,17 @@ export function wirePipeline(
   accounts.onChange(({ type }) => (type === "presence" || type === "connected") && resize());
   metrics.gauge("accounts_online", "Accounts that are online", () => accounts.onlineCount);
 
+  /** Learns what must be known before any event: the fleet's accounts, its Telegram bots and the access rules. */
+  async function open(): Promise<void> {
+    await replica.sync();
+    await telegram.open();
+    await host.open();
+  }
+
+  async function load(plugins: readonly PluginDefinition[]): Promise<void> {
+    for (const plugin of plugins) await host.load(plugin);
+  }
+
   /** For when every plugin has loaded. It fails unless all their skills can run. */
   async function prepare(): Promise<void> {
     host.skills.check();
@@ -142,7 +153,6 @@ export function wirePipeline(
 
   return {
     accounts,
-    replica,
     onebot: {
       listen,
       upgrade: onebot.upgrade.bind(onebot),
@@ -153,6 +163,8 @@ export function wirePipeline(
     intermission: door,
     /** Resolves when no handler is running or waiting. */
     idle: () => lanes.idle(),
+    open,
+    load,
     prepare,
     startJobs,
     routes,

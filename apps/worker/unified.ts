@@ -11,20 +11,19 @@ import { startUp } from "./startup.ts";
 
 /** The whole fleet in one process: a worker with local coordination, and the admin API. */
 export function startUnified({ settings, plugins }: Pick<Project, "settings" | "plugins">, instruments: Instruments) {
-  return startUp(async (onStop) => {
+  return startUp(async (onStop, isReady) => {
     const storage = await openStorage(settings, instruments);
     onStop(() => storage.close());
 
     const coordination = localCoordination(instruments.clock);
     const pipeline = wirePipeline(settings, { storage, coordination }, instruments);
 
-    let ready = false;
     const { fleet, monitor, ...shard } = soleShard({ settings, plugins }, { pipeline, storage }, instruments);
     onStop(shard.stop);
     const admin = await serveFleetAdmin(
       settings,
       {
-        isReady: () => ready,
+        isReady,
         fleet,
         monitor,
         queues: pipeline.queues.inspection,
@@ -36,19 +35,14 @@ export function startUnified({ settings, plugins }: Pick<Project, "settings" | "
     onStop(admin.close);
 
     onStop(pipeline.stop);
-    await pipeline.telegram.open();
-    await pipeline.host.open();
-    for (const plugin of plugins) await pipeline.host.load(plugin);
+    await pipeline.open();
+    await pipeline.load(plugins);
     const { port } = await pipeline.onebot.listen();
     for (const dial of dialsIn(settings)) pipeline.onebot.dial(dial);
     pipeline.startStages();
     shard.report(port);
     onStop(shard.stop);
 
-    ready = true;
-    onStop(() => {
-      ready = false;
-    });
     const exchange = (plugins: Exchange) => exchangePlugins(pipeline, plugins, instruments);
     return { port, exchange, adminPort: admin.port };
   });
