@@ -1,4 +1,4 @@
-import { type AccountId, type Action, ActionError, platformOf } from "#chat";
+import { type AccountId, type Action, ActionError, type ChatId, platformOf } from "#chat";
 import { forOutbox } from "#jobs";
 import { type Delivery, mayGoUnheard, type Outgoing, type Sending } from "#outbound";
 import { type Priority, QueueError, type Ticket, type Unit } from "#queues";
@@ -40,7 +40,7 @@ export interface Outbox {
 
 export type WorkServices = Pick<Services, "storage" | "outbound" | "queues" | "outbox">;
 
-export const usesOutbox = (account: AccountId): boolean => platformOf(account) === "tg";
+export const usesOutbox = (id: AccountId | ChatId): boolean => platformOf(id) === "tg";
 
 export function post(outbox: Outbox, unit: Unit, account: AccountId, message: Outgoing): Ticket {
   const { action, movable } = forOutbox(message);
@@ -81,7 +81,7 @@ export function immediateWork({ storage, outbound, queues, outbox }: WorkService
     read: async (key) => (await storage.state.read(key)).value,
     update: (key, change) => storage.state.update(key, change),
     send(request) {
-      if (typeof request.chat !== "string" || platformOf(request.chat) !== "tg") return outbound.send(request);
+      if (typeof request.chat !== "string" || !usesOutbox(request.chat)) return outbound.send(request);
       const unit = queues.unit();
       const ticket = post(outbox, unit, outbound.senderFor(request), request);
       const queued = queues.commit(unit).catch((error) => {
