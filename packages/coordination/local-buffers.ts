@@ -10,13 +10,15 @@ import {
 } from "./buffers.ts";
 import { Ring, withinLimits } from "./ring.ts";
 
+const EMPTY_RING_BYTES = 512;
+
 class LocalBuffer implements SharedBuffer {
   limits: BufferLimits;
   readonly #clock: Clock;
   // The cache weighs a value only when it is a new one, so each append puts the ring in a new box.
   readonly #rings = new LRUCache<string, { ring: Ring }>({
     maxSize: MAX_BUFFER_BYTES,
-    sizeCalculation: ({ ring }) => ring.bytes,
+    sizeCalculation: ({ ring }, key) => EMPTY_RING_BYTES + key.length + ring.bytes,
   });
   #lastId = 0;
 

@@ -1,9 +1,13 @@
 import type { BufferItem, BufferLimits } from "./buffers.ts";
 
 /** About what an item costs beyond its text, so that empty ones count too. */
-const OVERHEAD_BYTES = 64;
+const OVERHEAD_BYTES = 160;
 
-export const sizeOf = ({ id, data }: BufferItem) => OVERHEAD_BYTES + id.length + Buffer.byteLength(data);
+/** In memory or on the wire, whichever is more. One wide character makes every character of a string take two bytes. */
+export function sizeOf({ id, data }: BufferItem): number {
+  const bytes = Buffer.byteLength(data);
+  return OVERHEAD_BYTES + id.length + (bytes === data.length ? bytes : Math.max(bytes, 2 * data.length));
+}
 
 /** One key's latest items, each id once. */
 export class Ring {

@@ -187,7 +187,8 @@ describe("a chat's history", () => {
       { own: false, user: "qq:50", account: BOT },
       { own: true, user: BOT, segments: [{ type: "text" }, { type: "image" }] },
     ]);
-    expect(coordination.buffers.open("history", { items: 9, keys: 9, ageMs: 9 }).bytes()).toBeLessThan(2000);
+    const stored = coordination.buffers.open("history", { items: 9, keys: 9, ageMs: 1e9 }).read(GROUP);
+    expect(stored.map(({ data }) => data.length < 300)).toEqual(Array(5).fill(true));
   });
 
   test("has a message once when two workers handle it", async () => {
