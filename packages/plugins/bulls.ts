@@ -48,7 +48,7 @@ export const bulls = definePlugin({
       }
     }
 
-    plugin.command("bulls", { aliases: ["猜数字", "быки"], args: {}, description: "bulls-start" }, async (ctx) => {
+    plugin.command("bulls", { aliases: ["猜数字", "быки"], description: "bulls-start" }, async (ctx) => {
       const t = await ctx.translator();
       if (!(await game.open(ctx))) return ctx.reply(t("bulls-busy"));
       const secret = newSecret();

@@ -19,7 +19,10 @@ export const language = definePlugin({
       const forGroup = words.some((word) => GROUP.includes(word));
       const wanted = words.filter((word) => !GROUP.includes(word)).join(" ");
       const offered = plugin.languages();
-      const found = offered.find(({ code, name }) => [code, name].some((text) => text.toLowerCase() === wanted));
+      const called = (word?: string) =>
+        offered.find(({ code, name }) => [code, name].some((text) => text.toLowerCase() === word));
+      // `zh-CN` is `zh` where no plugin has that region.
+      const found = called(wanted.replaceAll("_", "-")) ?? called(wanted.split(/[-_]/)[0]);
       const inGroup = isGroup(ctx.chat);
 
       if (!found && !AUTOMATIC.includes(wanted)) {

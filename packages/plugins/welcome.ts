@@ -29,7 +29,7 @@ export const welcome = definePlugin({
     plugin.notice("joined", limits, (ctx) => ctx.accounts().includes(ctx.user) || greet(ctx));
 
     const permission = "admin";
-    plugin.command("welcome", { aliases: ["欢迎语"], args: {}, permission, description: "welcome-show" }, greet);
+    plugin.command("welcome", { aliases: ["欢迎语"], permission, description: "welcome-show" }, greet);
     const args = { text: arg.rest().max(MAX_LENGTH) };
     plugin.command("welcome set", { aliases: ["欢迎语 设置"], args, permission, description: "welcome-set" }, (ctx) =>
       store(ctx, ctx.args.text),
