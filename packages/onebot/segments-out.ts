@@ -12,6 +12,7 @@ import {
   type UserId,
 } from "#chat";
 import type { WireSegment } from "./cq.ts";
+import { hasHeapFor, NO_HEAP } from "./heap.ts";
 import { type Fields, isWebUrl, toText } from "./wire.ts";
 
 const RAW_MEDIA = new Set(["image", "record", "video", "file", "cardimage"]);
@@ -91,8 +92,11 @@ export function encodeForward(messages: readonly ForwardedMessage[]): WireSegmen
 
 /** A client takes anything else for a path on its own disk, and would post that file. */
 export function sourceOf({ type, bytes, url }: Media): string {
-  if (ArrayBuffer.isView(bytes))
+  if (ArrayBuffer.isView(bytes)) {
+    // Its base64, and then the frame, are made before the frame's limit can be checked.
+    if (!hasHeapFor(3 * bytes.byteLength)) throw invalid(`This ${type} is ${bytes.byteLength} bytes, and ${NO_HEAP}.`);
     return `base64://${Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString("base64")}`;
+  }
   if (isWebUrl(url)) return url;
   throw invalid(
     `To send this ${type}, give its \`bytes\` (a Uint8Array) or an http(s) \`url\`. Read a local file into bytes first.`,
