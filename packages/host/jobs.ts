@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type ChatId, type Content, type Media, toSegments } from "#chat";
 import { callback, checked, duration, durationOrZero, fitted, plainName, schema } from "#checks";
 import { type Attempt, Job, type JobDefinition, type Origin } from "#jobs";
+import type { Slot } from "#lanes";
 import { Deferred, type Outgoing } from "#outbound";
 import type { RunSkill } from "#skills";
 import type { Handler, SendOptions, Sent } from "./api.ts";
@@ -49,6 +50,23 @@ export function hostJob(owner: Owner, name: string, given: object, handler: Hand
 }
 
 /** A job has its own concurrency, so it takes no slot in a lane. */
+class NoSlot implements Slot {
+  readonly #attempt: Attempt;
+
+  constructor(attempt: Attempt) {
+    this.#attempt = attempt;
+  }
+
+  // A signal is costly, and is made when it is first read.
+  get signal() {
+    return this.#attempt.signal;
+  }
+
+  pause<T>(waiting: Promise<T>) {
+    return waiting;
+  }
+}
+
 class AttemptContext extends LaneContext implements JobContext {
   readonly #attempt: Attempt;
   readonly #checkSaved: (saved: unknown) => unknown;
@@ -57,8 +75,7 @@ class AttemptContext extends LaneContext implements JobContext {
 
   constructor(owner: Owner, attempt: Attempt, payload: unknown, checkSaved: (saved: unknown) => unknown) {
     const log = owner.log.child({ job: attempt.id });
-    const slot = { signal: attempt.signal, pause: <T>(waiting: Promise<T>) => waiting };
-    super({ ...owner, log, work: jobWork(attempt, owner) }, slot, "storage");
+    super({ ...owner, log, work: jobWork(attempt, owner) }, new NoSlot(attempt), "storage");
     this.#attempt = attempt;
     this.#checkSaved = checkSaved;
     this.payload = payload;

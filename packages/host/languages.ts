@@ -33,6 +33,7 @@ export class Languages {
   readonly #default: string;
   readonly #instruments: Instruments;
   readonly #mayLog: (key: string) => boolean;
+  #choices = 0;
 
   constructor({ defaultLanguage }: LanguageSettings, instruments: Instruments) {
     this.#default = defaultLanguage;
@@ -70,6 +71,15 @@ export class Languages {
     return this.translator(plugin, [...stored, audience.language]);
   }
 
+  /** For work that is soon over: it asks `read` once, and again only after someone has chosen in this process. */
+  remembering(read: () => Promise<Translator>): () => Promise<Translator> {
+    let known: { readonly at: number; readonly translator: Promise<Translator> } | undefined;
+    return () => {
+      if (known?.at !== this.#choices) known = { at: this.#choices, translator: read() };
+      return known.translator;
+    };
+  }
+
   async choose(
     language: string | undefined,
     audience: Audience,
@@ -77,10 +87,12 @@ export class Languages {
   ): Promise<void> {
     const [state, owner] = choicesOf(audience)[0] ?? [];
     if (!state) throw new TypeError("Outside a handler, say whose language it is: { person } or { chat }.");
-    if (language === undefined) return actor.clear(state, owner);
-    const code = canonicalTag(language);
-    if (!code) throw new TypeError(`${JSON.stringify(language)} is not a language code such as en, zh or pt-BR.`);
-    await actor.update(state, () => code, owner);
+    const code = language === undefined ? undefined : canonicalTag(language);
+    if (language !== undefined && !code) {
+      throw new TypeError(`${JSON.stringify(language)} is not a language code such as en, zh or pt-BR.`);
+    }
+    await (code ? actor.update(state, () => code, owner) : actor.clear(state, owner));
+    this.#choices++;
   }
 }
 

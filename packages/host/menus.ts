@@ -52,6 +52,7 @@ const RELISTENED = 10_000;
 export class HostedMenus {
   readonly #menus: Menus<MatchContext>;
   readonly #services: Services;
+  readonly #languages: Languages;
   readonly #add: (matcher: Hosted) => Cancel;
   readonly #owners = new Map<string, Owner>();
   #applications = 0;
@@ -65,6 +66,7 @@ export class HostedMenus {
     const ports = { claims: services.coordination.claims, languages: () => languages.offered(), isOn };
     this.#menus = new Menus(services.settings, ports, instruments);
     this.#services = services;
+    this.#languages = languages;
     this.#add = add;
   }
 
@@ -168,9 +170,13 @@ export class HostedMenus {
   }
 
   #visit(ctx: MatchContext): Visit<MatchContext> {
+    const languages = this.#languages;
+    const chosen = languages.remembering(() => ctx.translator());
     return {
       message: ctx.event as Message,
-      load: () => ctx.get(SESSION),
+      // The language is asked for now, so that one statement reads both.
+      load: async () => (await Promise.all([ctx.get(SESSION), chosen()]))[0],
+      translatorOf: async (plugin) => languages.translator(plugin, (await chosen()).preferred),
       save: (session) => ctx.update(SESSION, () => session),
       show: (content, panel) => ctx.reply(content, { panel }),
       wait: (waiting) => ctx.waitAside(waiting),

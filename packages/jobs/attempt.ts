@@ -34,8 +34,11 @@ export class Attempt {
   readonly number: number;
   readonly #item: Item<Envelope, Ledger>;
   readonly #workshop: Workshop;
+  readonly #startedAt: number;
   readonly #cutting = new AbortController();
-  readonly #progress: Progress | undefined;
+  /** Made by the first report, as most jobs have none. */
+  #progress: Progress | undefined;
+  #reporting = true;
   #saved: unknown;
   #committing: Promise<void> = Promise.resolve();
   #over = false;
@@ -49,9 +52,7 @@ export class Attempt {
     this.#item = item;
     this.#workshop = workshop;
     this.#saved = item.progress?.saved;
-    const show = async (segments: Segment[], signal: AbortSignal) =>
-      workshop.post.outcomeOf(await this.#showNow(segments, "progress"), signal);
-    this.#progress = origin && new Progress(origin.chat, show, workshop.settings, workshop);
+    this.#startedAt = workshop.clock.now();
   }
 
   get signal(): AbortSignal {
@@ -104,8 +105,14 @@ export class Attempt {
 
   report(content: Content): void {
     const segments = toSegments(content);
-    if (this.origin) checkMessage(this.#panel(segments));
-    this.#progress?.report(segments);
+    if (!this.origin) return;
+    checkMessage(this.#panel(segments));
+    if (!this.#reporting) return;
+    const workshop = this.#workshop;
+    const show = async (segments: Segment[], signal: AbortSignal) =>
+      workshop.post.outcomeOf(await this.#showNow(segments, "progress"), signal);
+    this.#progress ??= new Progress(this.origin.chat, show, workshop.settings, workshop, this.#startedAt);
+    this.#progress.report(segments);
   }
 
   /** Built-in text, in the language of whoever asked. */
@@ -115,7 +122,7 @@ export class Attempt {
 
   /** Puts a last word in the place of the progress, as a new message, so that it is noticed. */
   async conclude(content: Content): Promise<void> {
-    await this.#progress?.close();
+    await this.#endReports();
     if (this.origin) this.send(this.#panel(toSegments(content), true));
   }
 
@@ -125,7 +132,7 @@ export class Attempt {
 
   /** The job has returned. */
   async finish(): Promise<void> {
-    const left = await this.#progress?.close();
+    const left = await this.#endReports();
     if (left) this.send(this.#panel(left), "progress");
     this.#over = true;
   }
@@ -134,13 +141,18 @@ export class Attempt {
   async abandon(reason: Error, { forGood }: { forGood: boolean }): Promise<void> {
     this.#over = true;
     this.cut(reason);
-    await this.#progress?.close();
+    await this.#endReports();
     this.#item.unit.clear();
     await this.#item.checkpoint({ saved: this.#saved });
-    if (!forGood || !this.#progress?.used) return;
+    if (!forGood || !this.#progress) return;
     await this.#showNow(toSegments(this.say("oxherd-job-failed")), "message").catch((err) =>
       this.#workshop.log.warn({ err }, "A chat was not told that its job has failed"),
     );
+  }
+
+  #endReports(): Promise<Segment[] | undefined> | undefined {
+    this.#reporting = false;
+    return this.#progress?.close();
   }
 
   async #showNow(segments: Segment[], kind: Kind): Promise<Posted> {

@@ -16,7 +16,6 @@ export class Progress {
   #dueAt: number;
   #unshown: Segment[] | undefined;
   #showing: Promise<void> | undefined;
-  #used = false;
 
   /** `show` resolves when the report has been delivered. */
   constructor(
@@ -24,22 +23,17 @@ export class Progress {
     show: (segments: Segment[], signal: AbortSignal) => Promise<unknown>,
     settings: JobSettings,
     instruments: Instruments,
+    startedAt = instruments.clock.now(),
   ) {
     this.edits = platformOf(chat) === "tg";
     this.#show = show;
     this.#instruments = instruments;
     this.#gapMs = 1000 * (this.edits ? settings.jobProgressSec : settings.jobProgressQuietSec);
-    this.#dueAt = instruments.clock.now() + (this.edits ? 0 : this.#gapMs);
-  }
-
-  /** Whether anything has been reported, shown or not. */
-  get used(): boolean {
-    return this.#used;
+    this.#dueAt = startedAt + (this.edits ? 0 : this.#gapMs);
   }
 
   report(segments: Segment[]): void {
     if (this.#closing.signal.aborted) return;
-    this.#used = true;
     this.#unshown = segments;
     this.#showing ??= this.#showAll();
   }

@@ -21,7 +21,7 @@ export function layOut({ lines, buttons, t }: Screen, shown: Shown | undefined, 
   if (!shown) return joined(all);
   if (isNumbered(chat)) {
     const choices = buttons.map(({ label }, index) => `${shown.text ? "#" : ""}${index + 1}. ${oneLine(label)}`);
-    return joined([...all, "", ...choices, t(shown.text ? "oxherd-send-answer" : "oxherd-send-number")]);
+    return joined([...all, ["", ...choices, t(shown.text ? "oxherd-send-answer" : "oxherd-send-number")].join("\n")]);
   }
   if (isGroup(chat) && (shown.text || shown.files.length > 0)) all.push(t("oxherd-reply-here"));
   const rows: Button[][] = [];
@@ -36,11 +36,14 @@ export function layOut({ lines, buttons, t }: Screen, shown: Shown | undefined, 
 
 function joined(lines: Screen["lines"]): Segment[] {
   const segments: Segment[] = [];
-  for (const segment of toSegments(lines.flatMap((line, index) => [index > 0 ? "\n" : [], line].flat()))) {
+  function add(segment: Segment): void {
     const last = segments.at(-1);
-    if (segment.type === "text" && last?.type === "text")
-      segments.splice(-1, 1, { ...last, text: last.text + segment.text });
-    else segments.push(segment);
+    if (segment.type !== "text" || last?.type !== "text") segments.push(segment);
+    else segments[segments.length - 1] = { ...last, text: last.text + segment.text };
+  }
+  for (const [index, line] of lines.entries()) {
+    if (index > 0) add({ type: "text", text: "\n" });
+    for (const segment of toSegments(line)) add(segment);
   }
   return segments;
 }

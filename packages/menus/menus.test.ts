@@ -20,7 +20,7 @@ function chatWith(setup, { platform = "tg", session, claims } = {}) {
   menus.addApplication(owner, setup({ menu, form }), { title: "App" });
 
   const from = { account: `${platform}:1`, chat: `${platform}:private:5`, user: `${platform}:5` };
-  const ctx = { ...from, log: instruments.log, translator: async () => t };
+  const ctx = { ...from, log: instruments.log };
   const at = { ...instruments, menus, owner, from, session };
   const visit = (text, fields) => ({
     message: { ...from, text, segments: [{ type: "text", text }], ...fields },
@@ -29,6 +29,7 @@ function chatWith(setup, { platform = "tg", session, claims } = {}) {
     show: async ([{ text }, keyboard]) => Object.assign(at, { text, buttons: keyboard?.rows.flat() }),
     wait: (waiting) => waiting,
     contextOf: () => ctx,
+    translatorOf: async () => t,
   });
   /** Gives the text that is shown next, or undefined if the menu did not take the message. */
   at.say = async (text, fields) => {

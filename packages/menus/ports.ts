@@ -7,7 +7,6 @@ export interface Context {
   readonly account: AccountId;
   readonly chat: ChatId;
   readonly log: Logger;
-  translator(): Promise<Translator>;
   setLanguage(language: string | undefined): Promise<void>;
 }
 
@@ -16,6 +15,8 @@ export interface Visit<Ctx> {
   readonly message: Message;
   /** The sender's session in this chat. */
   load(): Promise<unknown>;
+  /** A plugin's messages, in the sender's language. */
+  translatorOf(plugin: string): Promise<Translator>;
   save(session: object): Promise<unknown>;
   show(content: Content, panel: Panel): Promise<unknown>;
   /** Waits for the rest of the fleet, holding no lane slot. */

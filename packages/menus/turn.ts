@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { platformOf } from "#chat";
 import { codeOf } from "#errors";
 import type { Clock } from "#time";
@@ -102,7 +102,7 @@ export class Turn<Ctx extends Context> {
     }
     const menu = this.#around.registry.get(top.menu);
     const ctx = this.#visit.contextOf(menu.plugin);
-    const drawing = new Drawing(menu, top, await ctx.translator(), platformOf(ctx.account));
+    const drawing = new Drawing(menu, top, await this.#visit.translatorOf(menu.plugin), platformOf(ctx.account));
     await menu.steps.get(top.step)?.(drawing, ctx);
     drawing.finish();
     if (distance === 0) offerLanguage(drawing);
@@ -139,7 +139,7 @@ export class Turn<Ctx extends Context> {
     const buttons = [...drawing.buttons, ...navigation];
     const shown: Shown = {
       account,
-      token: randomBytes(9).toString("base64url"),
+      token: randomUUID().slice(-12),
       buttons: buttons.map(({ id }) => id),
       commands: [...drawing.onCommand.keys()],
       text: drawing.onText !== undefined,
@@ -151,7 +151,7 @@ export class Turn<Ctx extends Context> {
   }
 
   async #close(): Promise<void> {
-    const t = await this.#visit.contextOf(RUNTIME).translator();
+    const t = await this.#visit.translatorOf(RUNTIME);
     await this.#commit({ lines: [t("oxherd-closed", { command: this.#around.command })], buttons: [], t }, undefined);
   }
 

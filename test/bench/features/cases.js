@@ -47,6 +47,8 @@ function menuCases() {
 
 function jobCases() {
   const floor = ["insert, delete, send", saying("bare postgres", "/job")];
+  // A broadcast has one message on its way at a time, and so shares no statement and no wake-up.
+  const inTurn = ["the same, one at a time", saying("bare postgres", "/job", { chats: 1 })];
   const whole = (command, ops, more) => ({
     on: "postgres",
     ask: (chat) => chat.say(`${command} ${ops}`),
@@ -60,8 +62,8 @@ function jobCases() {
     ["jobs reply", saying("postgres", "/job"), ...floor],
     ["jobs backlog 500", whole("/backlog", 500), ...floor],
     ["jobs backlog 5000", whole("/backlog", 5000), ...floor],
-    ["jobs broadcast 100", broadcast(100), ...floor],
-    ["jobs broadcast 1000", broadcast(1000), ...floor],
+    ["jobs broadcast 100", broadcast(100), ...inTurn],
+    ["jobs broadcast 1000", broadcast(1000), ...inTurn],
     ["jobs reply beside 50000 delayed", saying("postgres", "/job", { before }), ...floor],
   ];
 }
