@@ -1,6 +1,6 @@
 import type { AccountId, ChatId } from "#chat";
 
-export interface Seat {
+interface Seat {
   readonly shard: string;
   readonly groups: readonly ChatId[];
 }

@@ -6,7 +6,7 @@ import type { Cancel, Clock } from "#time";
 import { hubCalls } from "#worker";
 import type { OpenShard } from "./placement.ts";
 
-export interface Shard extends OpenShard {
+interface Shard extends OpenShard {
   readonly worker: PeerId;
   readonly address: string;
   readonly draining: boolean;

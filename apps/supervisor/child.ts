@@ -6,7 +6,7 @@ const BACKOFF = { firstMs: 100, mostMs: 10_000 };
 /** A run this long counts as healthy, and the delays start again from the first. */
 const STEADY_MS = 30_000;
 
-export interface ChildSpec<Run extends Running> {
+interface ChildSpec<Run extends Running> {
   readonly name: string;
   /** How long it may take to stop before it is killed. */
   readonly stopMs: number;

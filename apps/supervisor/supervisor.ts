@@ -14,7 +14,7 @@ import { ownServers } from "./servers/own.ts";
 /** What a member needs to stop, beyond the time that it gives its handlers. */
 const LEAVING_MS = 7000;
 
-export interface SupervisorOptions {
+interface SupervisorOptions {
   readonly project: Project;
   readonly workers: number;
   /** What runs the hub and the workers. Each is given its role as a last argument. */

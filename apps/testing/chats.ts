@@ -45,7 +45,7 @@ export function replyOf(by: AccountId, segments: readonly Segment[]): Reply {
 }
 
 /** Each step resolves to the texts that the fleet has sent to the chat since the last were read. */
-export abstract class TestChat {
+abstract class TestChat {
   readonly id: ChatId;
   protected readonly stage: Stage;
   #read = 0;

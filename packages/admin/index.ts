@@ -1,7 +1,6 @@
 export { adminPortOf, authority, findAdminUrl, isWildcard } from "./address.ts";
 export { NO_PLUGIN } from "./alerts.ts";
 export type * from "./api.ts";
-export type { Figures } from "./figures.ts";
 export { type AccountRow, type Command, type Fleet, type Move, type Placement, type Step, shardName } from "./fleet.ts";
 export type { Inspector } from "./inquiries.ts";
 export { Monitor } from "./monitor.ts";

@@ -25,7 +25,7 @@ const POINTS = 600;
 const LOOK_MS = 500;
 
 /** The fleet, as one process or a hub knows it. */
-export interface Observed {
+interface Observed {
   readonly accounts: Accounts;
   readonly queues: Inspection;
   readonly totals: Totals;

@@ -23,7 +23,7 @@ export const manageStreams = (nats: NatsConnection) =>
 /** The stream behind a bucket. */
 export const bucketStream = ({ fleetName }: ClusterSettings, name: string) => `KV_oxherd_${fleetName}_${name}`;
 
-export interface OpenBucket {
+interface OpenBucket {
   readonly kv: KV;
   /** Differs once the bucket has been lost and made again. */
   readonly generation: string;

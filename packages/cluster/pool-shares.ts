@@ -9,7 +9,7 @@ const ROSTER = 1;
 /** Always left free, since a newcomer must connect to learn whether there is room. */
 const DOOR = 1;
 
-export interface Demand {
+interface Demand {
   readonly id: string;
   /** What it would use now. */
   readonly wanted: number;

@@ -19,7 +19,7 @@ export interface Project {
   readonly warnings: readonly string[];
 }
 
-export interface ProjectSource {
+interface ProjectSource {
   /** The config file. Without one, the working folder's is used if it has one. */
   readonly file?: string | undefined;
   /** Gains what `.env` holds, so that plugins can read it too. */

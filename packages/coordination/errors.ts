@@ -1,6 +1,6 @@
 import { CodedError } from "#errors";
 
-export type CoordinationErrorCode =
+type CoordinationErrorCode =
   /** NATS is away or did not answer. A write may have taken effect all the same. */
   | "cluster_unavailable"
   | "claims_full"

@@ -8,7 +8,7 @@ import { isFlag, optionNamed, spellingOf } from "./options.ts";
 import { type DispatchSettings, prefixesOf } from "./settings.ts";
 import { type Word, Words } from "./words.ts";
 
-export type ParsedArguments =
+type ParsedArguments =
   | { readonly ok: true; readonly args: Record<string, unknown>; readonly options: Record<string, unknown> }
   /** `problem` is a sentence for the person who typed the command. */
   | { readonly ok: false; readonly problem: string };

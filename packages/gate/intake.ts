@@ -9,7 +9,7 @@ import { BATCHES, type Batch, RECEIPTS } from "./forwarding.ts";
 const RECEIPT_EVERY_MS = 20;
 const MAX_UNCONFIRMED_BATCHES = 65_536;
 
-export interface Destination {
+interface Destination {
   hear(copy: ChatEvent, receivedAt: number): void;
   /** Everything that was received before this moment has been claimed, or needs no claim. */
   settledBefore(): number;

@@ -1,10 +1,10 @@
 export type { Permission } from "./access.ts";
 export type { Activity } from "./activity.ts";
-export type { EventContext, MessageContext, Plugin, PluginDefinition, Sent, TaskContext } from "./api.ts";
+export type { EventContext, MessageContext, Plugin, PluginDefinition, TaskContext } from "./api.ts";
 export type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
-export type { Explanation, MatcherExplanation, Supposed } from "./explanation.ts";
+export type { Explanation, Supposed } from "./explanation.ts";
 export type { PastMessage } from "./history.ts";
-export { Host, type Plan } from "./host.ts";
+export { Host } from "./host.ts";
 export type { JobContext } from "./job-api.ts";
 export { configOf } from "./plugin-config.ts";
 export { type RelayedPlan, relaying } from "./relaying.ts";

@@ -7,7 +7,7 @@ import type { Clock } from "#time";
 const RETRY_MS = 100;
 const MAX_WAITERS = 16_384;
 
-export interface LockTerms {
+interface LockTerms {
   readonly expires: number;
   readonly wait: number;
 }

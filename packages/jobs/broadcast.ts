@@ -7,7 +7,7 @@ import { Job } from "./job.ts";
 import type { Posted } from "./post.ts";
 import type { JobDefinition } from "./supervise.ts";
 
-export interface Broadcast {
+interface Broadcast {
   /** Each once. */
   readonly chats: readonly ChatId[];
   readonly segments: readonly Segment[];

@@ -7,7 +7,7 @@ import type { Instruments } from "#telemetry";
 import { type Letter, type LetterOutcome, POST } from "./post.ts";
 import type { JobSettings } from "./settings.ts";
 
-export interface CourierPorts {
+interface CourierPorts {
   readonly queues: Queues;
   readonly accounts: Accounts;
   readonly outbound: { send(message: Outgoing): Sending };

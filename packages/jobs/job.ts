@@ -23,7 +23,7 @@ export interface Envelope {
   readonly pretend?: boolean | undefined;
 }
 
-export interface Order {
+interface Order {
   readonly origin: Origin | undefined;
   /** It serves the sandbox, and may reach nothing real. */
   readonly pretend?: boolean;

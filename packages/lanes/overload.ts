@@ -5,7 +5,7 @@ import { Lag } from "./lag.ts";
 import type { LaneSettings } from "./settings.ts";
 import { selectedLimitFor } from "./widths.ts";
 
-export type OverloadReason = "lane_wait" | "matchers" | "send_queue" | "event_loop" | "pool";
+type OverloadReason = "lane_wait" | "matchers" | "send_queue" | "event_loop" | "pool";
 
 const SIGNAL_LASTS_MS = 3000;
 

@@ -8,7 +8,7 @@ import { MEDIA_TYPES } from "./input.ts";
 import { demandFit, type Registered } from "./registry.ts";
 import type { Frame } from "./session.ts";
 
-export type Move =
+type Move =
   | { readonly type: "go"; readonly step: string }
   | { readonly type: "push" | "replace"; readonly menu: Menu; readonly start: unknown }
   | { readonly type: "finish"; readonly result: unknown }

@@ -22,7 +22,6 @@ const shown = z.object({
 
 const session = z.object({ stack: z.array(frame).catch([]), shown: shown.optional().catch(undefined) });
 
-export type Place = z.infer<typeof place>;
 export type Frame = z.infer<typeof frame>;
 export type Shown = z.infer<typeof shown>;
 

@@ -8,7 +8,7 @@ export type Version = 11 | 12;
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
 
-export type BadFrameReason =
+type BadFrameReason =
   | "frame_not_utf8"
   | "frame_not_json"
   | "frame_msgpack"

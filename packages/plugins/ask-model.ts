@@ -1,6 +1,6 @@
 import { z } from "#sdk";
 
-export interface Endpoint {
+interface Endpoint {
   readonly baseUrl: string;
   readonly apiKey?: string | undefined;
   readonly model: string;

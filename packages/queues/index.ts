@@ -5,4 +5,4 @@ export type { Item } from "./item.ts";
 export type { Held, Running } from "./leases.ts";
 export { Queues } from "./queues.ts";
 export { queueSettings } from "./settings.ts";
-export type { EnqueueOptions, Priority, Ticket, Unit } from "./unit.ts";
+export type { Priority, Ticket, Unit } from "./unit.ts";

@@ -17,7 +17,7 @@ import { Wakeups } from "./wakeups.ts";
 
 const BACKOFF = { firstMs: 1000, mostMs: 3_600_000 };
 
-export interface ConsumeOptions extends Partial<Window>, Partial<RetryPolicy>, LeaseOptions {
+interface ConsumeOptions extends Partial<Window>, Partial<RetryPolicy>, LeaseOptions {
   /** Runs each time this process takes the queue over, before the first row. */
   readonly onStart?: (held: Held) => unknown;
 }

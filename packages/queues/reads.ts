@@ -14,7 +14,7 @@ export interface Row {
   stamp: number;
 }
 
-export interface Take {
+interface Take {
   readonly queue: string;
   /** For each priority, the line after which to go on. */
   readonly cursors: readonly string[];
@@ -24,7 +24,7 @@ export interface Take {
   readonly per_line: number;
 }
 
-export interface Taken {
+interface Taken {
   readonly rows: Row[];
   /** When the first delayed row is due. */
   dueAt: number | undefined;

@@ -15,7 +15,7 @@ import { pack } from "./packing.ts";
 export const PRIORITIES = ["high", "normal", "low"] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
-export interface EnqueueOptions {
+interface EnqueueOptions {
   /** Rows of one line run one at a time, and those of one priority in order. Without it, a row waits for no other. */
   readonly line?: string | undefined;
   readonly priority?: Priority | undefined;
@@ -25,7 +25,7 @@ export interface EnqueueOptions {
   readonly key?: string | undefined;
 }
 
-export interface RequestOptions extends EnqueueOptions {
+interface RequestOptions extends EnqueueOptions {
   /** The ticket is stored nowhere, unless in a checkpoint that commits this row. */
   readonly fleeting?: boolean | undefined;
 }
@@ -36,7 +36,7 @@ export interface Ticket {
   readonly receipt: string;
 }
 
-export interface Write extends RowKey {
+interface Write extends RowKey {
   readonly json: string | undefined;
   /** What the row must still be at. Undefined for a write that rests on no read. */
   readonly version: number | undefined;
@@ -61,7 +61,7 @@ export interface Mark {
   readonly value?: string;
 }
 
-export interface UnitPorts {
+interface UnitPorts {
   readonly maxBytes: number;
   newReceipt(): string;
   read(key: RowKey): Promise<StateRow>;

@@ -16,7 +16,7 @@ import { type Caller, type Engine, Run } from "./run.ts";
 import type { SkillSettings } from "./settings.ts";
 import type { Trace } from "./trace.ts";
 
-export interface SkillPorts {
+interface SkillPorts {
   readonly lanes: Slots;
   readonly claims: Claims;
   readonly results: ResultStore;

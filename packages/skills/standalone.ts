@@ -16,14 +16,14 @@ const MAX_RESULTS = 10_000;
 
 const settingsSchema = z.strictObject({ ...skillSettings, ...laneSettings });
 
-export type StandaloneOptions = z.input<typeof settingsSchema> & {
+type StandaloneOptions = z.input<typeof settingsSchema> & {
   /** Where idempotent results are kept. By default in memory. */
   readonly results?: ResultStore;
   /** By default nothing is logged. */
   readonly log?: Logger;
 };
 
-export interface StandaloneSkills extends SkillPublisher {
+interface StandaloneSkills extends SkillPublisher {
   /** Throws for a cycle, a missing skill or a version out of range. Call it once all skills are declared. */
   check(): void;
   /** Inside a skill use `ctx.run`, which frees the skill's slot. Runs with different `chat`s take turns. */

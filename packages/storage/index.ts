@@ -1,8 +1,6 @@
-export type { PoolBudget } from "./budget.ts";
 export { decodeName, decodeValue, encodeName, encodeValue } from "./encoding.ts";
-export { StorageError, type StorageErrorCode } from "./errors.ts";
+export { StorageError } from "./errors.ts";
 export { exportDatabase, importDatabase } from "./export-import.ts";
-export type { FileStore } from "./files.ts";
 export { lockFolder } from "./folder-lock.ts";
 export { postgresBackend } from "./postgres.ts";
 export type { Holding, Roster } from "./roster.ts";
@@ -10,6 +8,6 @@ export { type ScratchStorage, scratchStorage } from "./scratch.ts";
 export { type StorageSettings, storageSettings } from "./settings.ts";
 export { type SharedPool, sharedPool } from "./shared-pool.ts";
 export type { Sql } from "./sql.ts";
-export type { StateStore, Versioned } from "./state.ts";
+export type { StateStore } from "./state.ts";
 export { idOf, type Row as StateRow, type RowKey, readRows, rowKeyOf, type StateKey } from "./state-rows.ts";
-export { openStorage, type PluginDatabase, type Storage } from "./storage.ts";
+export { openStorage, type Storage } from "./storage.ts";

@@ -1,4 +1,4 @@
-export interface PoolSample {
+interface PoolSample {
   readonly size: number;
   readonly inUse: number;
   /** How long the first in line has waited. */

@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import { codeOf } from "#errors";
 
 /** Names a process so that another can tell whether it still runs: `place-pid-birth`. */
-export type ProcessMark = string;
+type ProcessMark = string;
 
 const LINUX = process.platform === "linux";
 

@@ -6,7 +6,7 @@ import { Rounds } from "./rounds.ts";
 import { idOf, type Row, type RowAccess, type RowKey, rowKeyOf, type StateKey, type StateRows } from "./state-rows.ts";
 
 /** An absent key has the value undefined and version 0. No other version of a key ever comes twice. */
-export interface Versioned {
+interface Versioned {
   readonly value: unknown;
   readonly version: number;
 }

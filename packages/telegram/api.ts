@@ -23,8 +23,8 @@ export class Upload {
   }
 }
 
-export type Method = keyof ApiMethods<Upload>;
-export type Params<M extends Method> = Opts<Upload>[M];
+type Method = keyof ApiMethods<Upload>;
+type Params<M extends Method> = Opts<Upload>[M];
 type Result<M extends Method> = ReturnType<ApiMethods<Upload>[M]>;
 
 interface Bounds {

@@ -14,7 +14,7 @@ export const MEDIA_KINDS = {
 export type MediaKind = keyof typeof MEDIA_KINDS;
 
 /** A file's id works only for the bot that got it, and only as the kind that it came as. */
-export interface Handle {
+interface Handle {
   readonly account: AccountId;
   readonly kind: MediaKind;
   readonly fileId: string;

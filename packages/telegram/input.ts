@@ -26,7 +26,7 @@ interface Cursor extends Dated {
   readonly offset: number;
 }
 
-export interface InputShared {
+interface InputShared {
   /** Spaces the bots' first calls. */
   readonly starts: RateWindow | undefined;
   readonly received: Tally;

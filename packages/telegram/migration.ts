@@ -13,7 +13,7 @@ const MOVE_STATE = `
     select from oxherd.state taken
     where (taken.plugin, taken.name, taken.scope) = (s.plugin, s.name, trim(replace(' ' || s.scope || ' ', $1, $2))))`;
 
-export interface Move {
+interface Move {
   readonly from: ChatId;
   readonly to: ChatId;
 }

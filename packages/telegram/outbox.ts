@@ -18,7 +18,7 @@ const MAX_PANEL_KEY = 128;
 /** What waits in a bot's outbox. A raw call that posts something names its chat, to be paced with the rest. */
 export type Queued = Action<"send"> | Action<"recall"> | (Action<"raw"> & { readonly chat: ChatId });
 
-export interface OutboxOptions {
+interface OutboxOptions {
   /** A broadcast is `low`, and goes only when no reply is waiting. */
   readonly priority?: Priority | undefined;
   /** Another bot in the group may send it, if this one turns out unable to. */

@@ -26,7 +26,7 @@ const ATTEMPTS_IF_CUT_OFF = 4;
 /** Nothing tells a bot that a group lets its members speak again. */
 const MUTE_ASSUMED_MS = 60_000;
 
-export interface OutputTallies {
+interface OutputTallies {
   readonly sent: Tally;
   readonly setbacks: (kind: "rate_limited" | "unreachable" | "unknown_outcome") => Tally;
 }

@@ -8,7 +8,7 @@ interface Waiter extends Paced {
   begin(): void;
 }
 
-export interface Rate {
+interface Rate {
   /** How many turns there are in any `windowMs`. Each line has one at most. */
   readonly count: number;
   readonly windowMs: number;
@@ -17,7 +17,7 @@ export interface Rate {
 }
 
 /** Ends a turn. One in which nothing was sent frees its place at once. */
-export type EndTurn = (used: boolean) => void;
+type EndTurn = (used: boolean) => void;
 
 /**
  * Keeps calls within a rate as the server sees it. A call arrives at some time between its start and its answer, so

@@ -20,7 +20,7 @@ interface Shown extends Dated {
   readonly editable: boolean;
 }
 
-export interface Sender {
+interface Sender {
   readonly api: BotApi;
   readonly context: Context;
   readonly item: Item<OutboxRow, Progress>;

@@ -37,7 +37,7 @@ export function split(pieces: readonly Piece[], limit: number): Piece[][] {
 }
 
 /** The end of as much of `text` as fits: after a line if that wastes little, else a word, else a character. */
-export function cutWithin(text: string, room: number, mustTakeSome = true): number {
+function cutWithin(text: string, room: number, mustTakeSome = true): number {
   if (text.length <= room) return text.length;
   const head = text.slice(0, room);
   const gap = [head.lastIndexOf("\n"), head.lastIndexOf(" ")].find((at) => at >= room / 2);

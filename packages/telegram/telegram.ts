@@ -18,7 +18,7 @@ import { botsIn, isPaced, type TelegramSettings } from "./settings.ts";
 
 const PRUNE_EVERY_MS = 6 * 3_600_000;
 
-export interface StageOptions {
+interface StageOptions {
   /** Of the processes that run a stage, each bot goes to one where this is true. */
   readonly preferred?: ((bot: AccountId) => boolean) | undefined;
 }

@@ -7,5 +7,5 @@ export { createLogger } from "./logger.ts";
 export { Metrics, type Tally } from "./metrics.ts";
 export { telemetrySettings } from "./settings.ts";
 export { type Frame, framesOf } from "./stack.ts";
-export { type Stall, watchForStalls } from "./stalls.ts";
+export { watchForStalls } from "./stalls.ts";
 export { throttle } from "./throttle.ts";

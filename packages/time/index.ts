@@ -1,4 +1,4 @@
-export { backoffMs, jittered } from "./backoff.ts";
+export { backoffMs } from "./backoff.ts";
 export { type Cancel, type Clock, endsWithin, every, systemClock } from "./clock.ts";
 export { DelayLine } from "./delay-line.ts";
 export { type Duration, toMs } from "./duration.ts";

@@ -19,7 +19,7 @@ const REFUSALS = {
   no_live_worker: "No worker is ready for accounts yet.",
 };
 
-export interface DoorPorts {
+interface DoorPorts {
   askHub(account: AccountId | undefined): Promise<Verdict | undefined>;
   liveWorkers(): readonly { readonly name: string; hand(socket: Socket, arrival: Arrival): Promise<boolean> }[];
 }
