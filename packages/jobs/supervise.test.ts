@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { z } from "zod";
 import { RetryLater } from "#queues";
+import { seedDatabase } from "../../test/support/database.ts";
 import { scratchFolder } from "../../test/support/scratch.ts";
 import { openQueues } from "../queues/queues.fixture.ts";
 import { Job, Jobs, jobSettings } from "./index.ts";
@@ -8,6 +9,7 @@ import { Job, Jobs, jobSettings } from "./index.ts";
 const dataDir = scratchFolder(afterAll);
 
 test("a job under which processes keep dying goes to dead letters, and can be retried from its checkpoint", async () => {
+  await seedDatabase(dataDir);
   const at = await openQueues({ dataDir });
   const job = new Job("test.heavy", z.number());
   await at.commit((unit) => {

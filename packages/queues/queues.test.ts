@@ -1,8 +1,10 @@
+import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { seedDatabase } from "../../test/support/database.ts";
 import { scratchFolder } from "../../test/support/scratch.ts";
 import { GiveUp, RetryLater } from "./index.ts";
 import { increment, key, openQueues, postgresForFile } from "./queues.fixture.ts";
+import { batchedReads } from "./reads.ts";
 
 const postgres = postgresForFile();
 const dataDir = scratchFolder(afterAll);
@@ -31,6 +33,45 @@ describe.each([
   const newQueue = () => `test/${++names}`;
   const consume = (queue, options, handler) => onTestFinished(at.queues.consume(queue, options, handler).stop);
   const emptied = (queue) => expect.poll(() => at.queues.size(queue), { timeout: 25_000 }).toBe(0);
+
+  test("a take goes once round the lines that are not busy, from its cursor", () => {
+    const name = fc.constantFrom(..."aBcDe");
+    const asked = fc.record({
+      cursor: fc.option(name),
+      busy: fc.array(name, { maxLength: 2 }),
+      room: fc.integer({ min: 1, max: 6 }),
+      per_line: fc.integer({ min: 1, max: 3 }),
+    });
+    const { take } = batchedReads(at.storage.sql, Date.now);
+    const property = fc.asyncProperty(
+      fc.array(name, { size: "medium", maxLength: 12 }),
+      asked,
+      async (lines, { cursor, busy, room, per_line }) => {
+        const queue = newQueue();
+        await at.commit((unit) => {
+          for (const line of lines) unit.enqueue(queue, 0, { line });
+        });
+        const cursors = ["", cursor ? `:${cursor}` : "", ""];
+        const { rows } = await take({
+          queue,
+          cursors,
+          busy: busy.map((line) => `:${line}`),
+          room,
+          low_room: 0,
+          per_line,
+        });
+        const free = [...new Set(lines)].filter((line) => !busy.includes(line)).sort();
+        const round = [
+          ...free.filter((line) => line > (cursor ?? "")),
+          ...free.filter((line) => line <= (cursor ?? "")),
+        ];
+        const due = round.slice(0, room).flatMap((line) => lines.filter((one) => one === line).slice(0, per_line));
+        expect(rows.map(({ line }) => line.slice(1))).toEqual(due);
+        await at.queues.inspection.purge({ queue, pending: true });
+      },
+    );
+    return fc.assert(property, { numRuns: 40 });
+  });
 
   test("a line runs in order and one row at a time, beside a line that is stuck", async () => {
     const queue = newQueue();

@@ -93,8 +93,7 @@ SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET j
 SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   closing oxherd.queue;
-  at_line text COLLATE "C";
-  wrapped boolean;
+  lines text[] COLLATE "C";
 BEGIN
   FOR pass IN 1..2 LOOP
     SELECT run_at INTO closing.run_at FROM oxherd.queue WHERE queue = of_queue AND delayed ORDER BY run_at LIMIT 1;
@@ -106,23 +105,25 @@ BEGIN
 
   FOR level IN 1..3 LOOP
     IF level = 3 THEN room := least(room, low_room); END IF;
-    at_line := cursors[level];
-    wrapped := at_line = '';
-    WHILE room > 0 LOOP
-      SELECT line INTO at_line FROM oxherd.queue
-        WHERE queue = of_queue AND priority = level AND line > at_line AND NOT delayed ORDER BY line LIMIT 1;
-      IF at_line IS NULL THEN
-        EXIT WHEN wrapped;
-        wrapped := true;
-        at_line := '';
-      ELSIF wrapped AND cursors[level] <> '' AND at_line > cursors[level] THEN
-        EXIT;
-      ELSIF at_line <> ALL (busy) THEN
-        RETURN QUERY SELECT * FROM oxherd.queue
-          WHERE queue = of_queue AND priority = level AND line = at_line AND NOT delayed ORDER BY id LIMIT per_line;
-        busy := busy || at_line;
-        room := room - 1;
-      END IF;
+    -- From the cursor to the end, and then from the start to the cursor.
+    FOR lap IN 1..CASE cursors[level] WHEN '' THEN 1 ELSE 2 END LOOP
+      EXIT WHEN room <= 0;
+      WITH RECURSIVE hop(line) AS (
+        SELECT CASE lap WHEN 1 THEN cursors[level] ELSE '' END COLLATE "C"
+        UNION ALL
+        SELECT n.line FROM hop, LATERAL (
+          SELECT line FROM oxherd.queue
+          WHERE queue = of_queue AND priority = level AND line > hop.line AND NOT delayed ORDER BY line LIMIT 1
+        ) n WHERE lap = 1 OR n.line <= cursors[level]
+      )
+      SELECT ARRAY(SELECT line FROM (SELECT line FROM hop OFFSET 1) h WHERE line <> ALL (busy) LIMIT room) INTO lines;
+      CONTINUE WHEN lines = '{}';
+      RETURN QUERY SELECT q.* FROM unnest(lines) l(line), LATERAL (
+        SELECT * FROM oxherd.queue
+        WHERE queue = of_queue AND priority = level AND line = l.line AND NOT delayed ORDER BY id LIMIT per_line
+      ) q;
+      busy := busy || lines;
+      room := room - cardinality(lines);
     END LOOP;
   END LOOP;
   RETURN NEXT closing;

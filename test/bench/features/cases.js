@@ -34,6 +34,15 @@ function stateCases() {
   });
 }
 
+/** On Telegram an update is checked at its handler's commit, so chats that share a key take turns. */
+function durableCases() {
+  const plain = ["a plain reply", saying("telegram", "/plain")];
+  return [
+    ["state telegram write many", saying("telegram", "/write10"), ...plain],
+    ["state telegram write hot", saying("telegram", "/total"), ...plain],
+  ];
+}
+
 function menuCases() {
   return Object.entries({ qq: "postgres", telegram: "telegram" }).flatMap(([platform, on]) => {
     const floor = { on, ask: (chat) => chat.say("/write10") };
@@ -115,6 +124,6 @@ function shardCases() {
   });
 }
 
-export const CASES = [stateCases, menuCases, skillCases, jobCases, relayCases, shardCases]
+export const CASES = [stateCases, durableCases, menuCases, skillCases, jobCases, relayCases, shardCases]
   .flatMap((cases) => cases())
   .map(([name, load, floorName, floor]) => ({ name, load, floorName, floor }));

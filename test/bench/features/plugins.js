@@ -21,6 +21,8 @@ const sends = plugin("sends", (plugin) => {
 const state = plugin("state", (plugin) => {
   const item = z.object({ id: z.int(), name: z.string(), count: z.int(), worn: z.boolean() });
   const bag = z.object({ uses: z.int(), items: z.array(item) });
+  const total = plugin.state("plugin", z.int().default(0));
+  plugin.command("total", async (ctx) => ctx.reply(`ok ${await ctx.update(total, (n) => n + 1)}`));
   for (const size of SIZES) {
     const bags = plugin.state("person", bag.default(bagOf(size)), { name: `bag${size}` });
     plugin.command(`read${size}`, async (ctx) => ctx.reply(`ok ${(await ctx.get(bags)).uses}`));
