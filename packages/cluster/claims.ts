@@ -1,7 +1,7 @@
 import type { NatsConnection, NatsError } from "nats";
 import { type Claims, checkLifetime, claimsFull, LONGEST_CLAIM_MS, MAX_CLAIMS, type Peers } from "#coordination";
 import { type Instruments, type Logger, throttle } from "#telemetry";
-import { type Cancel, type Clock, endsWithin, every } from "#time";
+import { type Cancel, type Clock, Deferred, endsWithin, every } from "#time";
 import { bucketStream, keyOf, manageStreams, openBucket, REQUEST_TIMEOUT_MS, unavailable } from "./bucket.ts";
 import { type Claim, ClaimMirror, type ClaimValue, claimOf, holderAt } from "./claim-mirror.ts";
 import { ClaimWatch, ServerClock } from "./claim-watch.ts";
@@ -30,10 +30,7 @@ export class NatsClaims implements Claims {
   readonly #mayLog: (key: string) => boolean;
   readonly #mirror = new ClaimMirror();
   #watch: Promise<ClaimWatch> | undefined;
-  #onLoaded = () => {};
-  readonly #loaded = new Promise<void>((resolve) => {
-    this.#onLoaded = resolve;
-  });
+  readonly #loaded = new Deferred<void>();
   #stopTending: Cancel | undefined;
   #tending = false;
   #epoch = 0;
@@ -58,7 +55,7 @@ export class NatsClaims implements Claims {
   async start(): Promise<void> {
     await this.#connect();
     this.#stopTending ??= every(this.#clock, TEND_MS, () => void this.#tend());
-    if (!(await endsWithin(this.#clock, LOAD_WITHIN_MS, this.#loaded)))
+    if (!(await endsWithin(this.#clock, LOAD_WITHIN_MS, this.#loaded.promise)))
       throw new Error("The claims did not load in time.");
   }
 
@@ -141,7 +138,7 @@ export class NatsClaims implements Claims {
     const opening = openBucket(this.#nats, this.#settings, BUCKET, { ttl: LONGEST_CLAIM_MS + FORGET_AFTER_MS });
     this.#watch = opening.then(async ({ kv }) => {
       const watch = new ClaimWatch(kv, epoch, this.#mirror, this.time);
-      await watch.start(this.#onLoaded);
+      await watch.start(this.#loaded.resolve);
       return watch;
     });
     this.#watch.catch(() => epoch === this.#epoch && this.#drop());

@@ -1,7 +1,8 @@
 import { type AccountId, type Action, ActionError } from "#chat";
-import { Deferred, type Outgoing, type Sending } from "#outbound";
+import type { Outgoing, Sending } from "#outbound";
 import type { Ticket, Unit } from "#queues";
 import type { StateKey } from "#storage";
+import { Deferred } from "#time";
 import { lazySending, post, type UnitOfWork, usesOutbox, type WorkServices } from "./work.ts";
 
 /** What a handler's calls saw, in order for each kind of call and state key. */

@@ -17,7 +17,7 @@ import type { Origin } from "#jobs";
 import type { Slot } from "#lanes";
 import type { Sending } from "#outbound";
 import { type Permission, permissions } from "./access.ts";
-import type { EventContext, HelpEntry, Sent } from "./api.ts";
+import type { EventContext, HelpEntry, Sent } from "./context-api.ts";
 import type { Conversation } from "./conversation.ts";
 import { LaneContext } from "./lane-context.ts";
 import type { Audience } from "./languages.ts";

@@ -1,9 +1,8 @@
 import type { Selected } from "#dispatch";
 import type { Delivery, Policy } from "#gate";
 import type { Outcome } from "#lanes";
-import { Deferred } from "#outbound";
 import { GiveUp, type Item, RetryLater } from "#queues";
-import { endsWithin } from "#time";
+import { Deferred, endsWithin } from "#time";
 import { BufferedWork, type Journal } from "./buffered-work.ts";
 import type { Hosting } from "./hosting.ts";
 import type { Hosted } from "./matcher.ts";

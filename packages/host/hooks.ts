@@ -2,8 +2,8 @@ import { z } from "zod";
 import { type ChatId, type Content, type Segment, toSegments } from "#chat";
 import { checked } from "#checks";
 import type { Cancel } from "#time";
-import type { EventContext } from "./api.ts";
 import type { MatchContext } from "./context.ts";
+import type { EventContext } from "./context-api.ts";
 import type { Hosted } from "./matcher.ts";
 import type { Owner } from "./services.ts";
 

@@ -1,7 +1,8 @@
 export type { Permission } from "./access.ts";
 export type { Activity } from "./activity.ts";
-export type { EventContext, MessageContext, Plugin, PluginDefinition, TaskContext } from "./api.ts";
+export type { Plugin, PluginDefinition } from "./api.ts";
 export type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
+export type { EventContext, MessageContext, TaskContext } from "./context-api.ts";
 export type { Explanation, Supposed } from "./explanation.ts";
 export type { PastMessage } from "./history.ts";
 export { Host } from "./host.ts";

@@ -2,7 +2,7 @@ import type { AccountId } from "#chat";
 import type { Lane, LaneName, Slot } from "#lanes";
 import type { RunSkill } from "#skills";
 import { PluginActor } from "./actor.ts";
-import type { Handler, TaskContext } from "./api.ts";
+import type { Handler, TaskContext } from "./context-api.ts";
 import type { Owner } from "./services.ts";
 import type { StateOwner } from "./state.ts";
 import type { Thread, ThreadCode } from "./threads.ts";

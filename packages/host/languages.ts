@@ -12,7 +12,7 @@ import {
 import { RUNTIME } from "#menus";
 import { type Instruments, throttle } from "#telemetry";
 import type { Cancel } from "#time";
-import type { Actor } from "./api.ts";
+import type { Actor } from "./context-api.ts";
 import { State, type StateOwner } from "./state.ts";
 
 /** Whom a text is for. */

@@ -5,8 +5,9 @@ import type { Matcher, Rule } from "#dispatch";
 import { type Lane, laneName } from "#lanes";
 import { permissions } from "./access.ts";
 import type { Activity } from "./activity.ts";
-import type { Handler, WhenBusy } from "./api.ts";
+import type { WhenBusy } from "./api.ts";
 import type { MatchContext } from "./context.ts";
+import type { Handler } from "./context-api.ts";
 import { type Per, per, type Quota, quota } from "./quotas.ts";
 import type { Owner } from "./services.ts";
 

@@ -16,8 +16,9 @@ import {
 } from "#menus";
 import type { Instruments } from "#telemetry";
 import type { Cancel } from "#time";
-import type { MessageContext, WhenBusy } from "./api.ts";
+import type { WhenBusy } from "./api.ts";
 import type { MatchContext } from "./context.ts";
+import type { MessageContext } from "./context-api.ts";
 import type { Languages } from "./languages.ts";
 import { type Hosted, hostMatcher } from "./matcher.ts";
 import { isMeantForItself, Offer, type Planned } from "./offer.ts";

@@ -1,8 +1,9 @@
 import { type AccountId, type Action, ActionError, type ChatId, platformOf } from "#chat";
 import { forOutbox } from "#jobs";
-import { type Delivery, mayGoUnheard, type Outgoing, type Sending } from "#outbound";
+import type { Delivered, Outgoing, Sending } from "#outbound";
 import { type Priority, QueueError, type Ticket, type Unit } from "#queues";
 import type { StateKey } from "#storage";
+import { mayGoUnheard } from "#time";
 import type { Services } from "./services.ts";
 
 /**
@@ -35,7 +36,7 @@ export interface Outbox {
   /** Throws an `ActionError` for what could never be sent. */
   put(unit: Unit, account: AccountId, action: Action<"send" | "recall">, options?: OutboxOptions): Ticket;
   /** Rejects with an `ActionError`. */
-  resultOf(ticket: Ticket, signal?: AbortSignal): Promise<Delivery>;
+  resultOf(ticket: Ticket, signal?: AbortSignal): Promise<Delivered>;
 }
 
 export type WorkServices = Pick<Services, "storage" | "outbound" | "queues" | "outbox">;
@@ -48,22 +49,22 @@ export function post(outbox: Outbox, unit: Unit, account: AccountId, message: Ou
 }
 
 /** A send whose delivery is looked into only if somebody asks, as that costs queries. */
-export function lazySending(queued: Promise<void> | undefined, deliver: () => Promise<Delivery>): Sending {
+export function lazySending(queued: Promise<void> | undefined, deliver: () => Promise<Delivered>): Sending {
   return new LazySending(queued && mayGoUnheard(queued), deliver);
 }
 
 // A class, since an object literal with a getter is slow to make.
 class LazySending implements Sending {
   readonly queued: Promise<void> | undefined;
-  readonly #deliver: () => Promise<Delivery>;
-  #delivered: Promise<Delivery> | undefined;
+  readonly #deliver: () => Promise<Delivered>;
+  #delivered: Promise<Delivered> | undefined;
 
-  constructor(queued: Promise<void> | undefined, deliver: () => Promise<Delivery>) {
+  constructor(queued: Promise<void> | undefined, deliver: () => Promise<Delivered>) {
     this.queued = queued;
     this.#deliver = deliver;
   }
 
-  get delivered(): Promise<Delivery> {
+  get delivered(): Promise<Delivered> {
     this.#delivered ??= mayGoUnheard(this.#deliver());
     return this.#delivered;
   }

@@ -1,6 +1,6 @@
 import { type ChatId, type Content, type Segment, toSegments } from "#chat";
 import { builtIn } from "#i18n";
-import { checkMessage, type Delivery, type From, type Outgoing } from "#outbound";
+import { checkMessage, type Delivered, type From, type Outgoing } from "#outbound";
 import type { Item, Queues, Unit } from "#queues";
 import type { Instruments } from "#telemetry";
 import type { Envelope, Origin } from "./job.ts";
@@ -99,7 +99,7 @@ export class Attempt {
   }
 
   /** For a message that has been committed. */
-  outcomeOf(posted: Posted): Promise<Delivery> {
+  outcomeOf(posted: Posted): Promise<Delivered> {
     return this.#workshop.post.outcomeOf(posted, this.signal);
   }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type AccountId, type Action, ActionError, type ActionErrorCode, type ActionResult, platformOf } from "#chat";
-import { checkMessage, type Delivery, type Outgoing } from "#outbound";
+import { checkMessage, type Delivered, type Outgoing } from "#outbound";
 import { type Priority, QueueError, type Queues, type Ticket, type Unit } from "#queues";
 import type { Clock } from "#time";
 
@@ -16,7 +16,7 @@ export interface Letter {
   readonly postedAt: number;
 }
 
-export type LetterOutcome = Delivery | { readonly failed: ActionErrorCode; readonly message: string };
+export type LetterOutcome = Delivered | { readonly failed: ActionErrorCode; readonly message: string };
 
 /** Plain data, by which any process can learn what became of a message. */
 export type Posted = {
@@ -80,7 +80,7 @@ export class Post {
   }
 
   /** Once its unit has been committed. Rejects with an `ActionError`, or with the signal's reason. */
-  async outcomeOf(posted: Posted, signal: AbortSignal): Promise<Delivery> {
+  async outcomeOf(posted: Posted, signal: AbortSignal): Promise<Delivered> {
     try {
       if ("letter" in posted) return await this.#ofLetter(posted, posted.letter, signal);
       return { account: posted.bot, ...(await this.#ofOutbox(posted, signal)) };
@@ -97,7 +97,7 @@ export class Post {
     return this.#ports.outbox.resultOf(ticket, AbortSignal.any([signal, late.signal])).finally(cancel);
   }
 
-  async #ofLetter({ ticket }: Posted, key: string, signal: AbortSignal): Promise<Delivery> {
+  async #ofLetter({ ticket }: Posted, key: string, signal: AbortSignal): Promise<Delivered> {
     const { queues } = this.#ports;
     while (!signal.aborted && ((await queues.pending(POST, key)) || (await queues.isMarked(ticket.receipt)))) {
       const outcome = (await queues.resultOf(ticket, signal).catch(asOutcome)) as LetterOutcome | undefined;

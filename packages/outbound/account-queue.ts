@@ -1,8 +1,7 @@
 import { FairQueue, Pacer } from "#lanes";
-import type { Clock } from "#time";
+import { type Clock, Deferred } from "#time";
 import type { Send } from "./send.ts";
 import type { OutboundSettings } from "./settings.ts";
-import { Deferred } from "./submission.ts";
 
 export type ShedReason = "send_queue_full" | "send_gesture_shed" | "send_expired" | "send_shutdown";
 

@@ -13,10 +13,11 @@ import {
   type Segment,
 } from "#chat";
 import type { Instruments, Tally } from "#telemetry";
+import { mayGoUnheard } from "#time";
 import { actionCodeOf } from "./errors.ts";
 import { FailureLog } from "./failure-log.ts";
 import { type Fleet, Senders } from "./senders.ts";
-import { mayGoUnheard, type Submission } from "./submission.ts";
+import type { Submission } from "./submission.ts";
 
 export type From =
   /** This account and no other. */
@@ -35,7 +36,7 @@ export interface Outgoing {
   readonly bulk?: boolean | undefined;
 }
 
-export interface Delivery {
+export interface Delivered {
   readonly account: AccountId;
   readonly id: MessageId | undefined;
 }
@@ -44,7 +45,7 @@ export interface Delivery {
 export interface Sending {
   /** `undefined` if the sender's queue had room at once. */
   readonly queued: Promise<void> | undefined;
-  readonly delivered: Promise<Delivery>;
+  readonly delivered: Promise<Delivered>;
 }
 
 interface Ports extends Fleet {
@@ -96,7 +97,7 @@ export class Outbound {
       ...(panel && { panel }),
       ...(bulk && { bulk }),
     });
-    const delivered: Promise<Delivery> = done.then(
+    const delivered: Promise<Delivered> = done.then(
       ({ id }) => {
         this.#senders.answered(account);
         return { account, id };
@@ -123,7 +124,7 @@ export class Outbound {
     return "named" in from ? this.#senders.named(from.named) : this.#senders.unprompted(chat, from.candidates);
   }
 
-  async #move({ chat, segments, from, panel, bulk }: Outgoing, failed: AccountId, error: unknown): Promise<Delivery> {
+  async #move({ chat, segments, from, panel, bulk }: Outgoing, failed: AccountId, error: unknown): Promise<Delivered> {
     if (actionCodeOf(error) === "unknown_outcome") this.#senders.unanswered(chat, failed);
     const movable = !("named" in from) && isGroup(chat) && MOVABLE.has(actionCodeOf(error));
     const candidates = "candidates" in from ? from.candidates : undefined;

@@ -2,10 +2,10 @@ import type { Accounts } from "#accounts";
 import { type AccountId, type Action, ActionError, type ActionErrorCode, type ActionType } from "#chat";
 import type { Coordination, PeerId, Procedure } from "#coordination";
 import type { Instruments } from "#telemetry";
-import { type Clock, endsWithin } from "#time";
+import { type Clock, Deferred, endsWithin, mayGoUnheard } from "#time";
 import { shedError } from "./errors.ts";
 import type { SendQueues } from "./send-queues.ts";
-import { Deferred, mayGoUnheard, type Submission } from "./submission.ts";
+import type { Submission } from "./submission.ts";
 
 /** Longer than any send can wait and take. A worker that falls silent ends its calls much sooner. */
 const REMOTE_TIMEOUT_MS = 600_000;

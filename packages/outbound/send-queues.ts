@@ -2,12 +2,13 @@ import { EventEmitter, once } from "node:events";
 import type { Accounts, Link, Pacing, Silence } from "#accounts";
 import { type AccountId, type Action, type ActionErrorCode, type ActionType, isGroup } from "#chat";
 import type { Instruments, Tally } from "#telemetry";
+import { mayGoUnheard } from "#time";
 import { AccountQueue, type QueueOwner } from "./account-queue.ts";
 import { actionCodeOf, shedError, silenceError } from "./errors.ts";
 import { Refusals } from "./refusals.ts";
 import { Send } from "./send.ts";
 import type { OutboundSettings } from "./settings.ts";
-import { mayGoUnheard, type Submission } from "./submission.ts";
+import type { Submission } from "./submission.ts";
 
 interface Ports {
   readonly accounts: Accounts;

@@ -1,8 +1,7 @@
 import type { Pacing } from "#accounts";
 import type { AccountId, Action, ChatId } from "#chat";
 import type { Paced } from "#lanes";
-import type { Cancel } from "#time";
-import { Deferred } from "./submission.ts";
+import { type Cancel, Deferred } from "#time";
 
 /** A message or gesture, from its submission to its outcome. */
 export class Send implements Paced {

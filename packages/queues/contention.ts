@@ -1,3 +1,4 @@
+import { Deferred } from "#time";
 import type { Unit } from "./unit.ts";
 
 /**
@@ -17,15 +18,12 @@ export class Contention {
   /** Resolves with the function that ends the turn. */
   async turn(id: string): Promise<() => void> {
     const previous = this.#lastInLine.get(id);
-    let end = () => {};
-    const ended = new Promise<void>((resolve) => {
-      end = resolve;
-    });
-    this.#lastInLine.set(id, ended);
+    const ended = new Deferred<void>();
+    this.#lastInLine.set(id, ended.promise);
     await previous;
     return () => {
-      if (this.#lastInLine.get(id) === ended) this.#lastInLine.delete(id);
-      end();
+      if (this.#lastInLine.get(id) === ended.promise) this.#lastInLine.delete(id);
+      ended.resolve();
     };
   }
 }

@@ -4,6 +4,7 @@ import { cp, mkdir, rename, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Instruments, Metrics } from "#telemetry";
+import { Deferred } from "#time";
 import type { CheckoutLimits } from "./checkout.ts";
 import { Engine } from "./embedded/engine.ts";
 import { MANIFEST, TEMPLATES } from "./installed.ts";
@@ -30,10 +31,10 @@ export function scratchStorage(settings: StorageSettings, instruments: Instrumen
   let opening: Promise<void> | undefined;
   let isClosed = false;
   let connecting = 0;
-  let onWanted = () => {};
+  const wanted = new Deferred<void>();
 
   async function open(): Promise<void> {
-    onWanted();
+    wanted.resolve();
     await mkdir(home, { mode: 0o700 });
     const template = templateFolder();
     if (existsSync(template)) await cp(template, folder, { recursive: true });
@@ -79,10 +80,7 @@ export function scratchStorage(settings: StorageSettings, instruments: Instrumen
   state.read = async (key) => (opening ? read(key) : { value: undefined, version: 0 });
   state.latest = async (key, limit) => (opening ? latest(key, limit) : []);
 
-  const wanted = new Promise<void>((resolve) => {
-    onWanted = resolve;
-  });
-  return { ...storage, wanted, isBusy: () => connecting + pool.budget.inUse > 0 };
+  return { ...storage, wanted: wanted.promise, isBusy: () => connecting + pool.budget.inUse > 0 };
 }
 
 /** Its files belong to one version of PGlite, and its tables to one migration. */

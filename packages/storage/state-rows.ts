@@ -1,3 +1,4 @@
+import { codeOf } from "#errors";
 import { encodeName } from "./encoding.ts";
 import type { ConnectionPool } from "./pool.ts";
 import type { Sql } from "./sql.ts";
@@ -135,7 +136,7 @@ async function writeRows(connection: Connection, writes: readonly Write[]): Prom
     }
   } catch (error) {
     // With a commit of the queues that makes the same rows. Nothing was written, so each is tried again.
-    if (Object(error).code !== DEADLOCK) throw error;
+    if (codeOf(error) !== DEADLOCK) throw error;
   }
   return writes.map((write) => results.get(write));
 }

@@ -1,5 +1,6 @@
 export { backoffMs } from "./backoff.ts";
 export { type Cancel, type Clock, endsWithin, every, systemClock } from "./clock.ts";
+export { Deferred, mayGoUnheard } from "./deferred.ts";
 export { DelayLine } from "./delay-line.ts";
 export { type Duration, toMs } from "./duration.ts";
 export { ExpiringMap } from "./expiring-map.ts";
