@@ -105,6 +105,9 @@ BEGIN
 
   FOR level IN 1..3 LOOP
     IF level = 3 THEN room := least(room, low_room); END IF;
+    -- Most queues use one priority, and this is cheaper to start than the walk.
+    PERFORM FROM oxherd.queue WHERE queue = of_queue AND priority = level AND NOT delayed ORDER BY line LIMIT 1;
+    CONTINUE WHEN NOT FOUND;
     -- From the cursor to the end, and then from the start to the cursor.
     FOR lap IN 1..CASE cursors[level] WHEN '' THEN 1 ELSE 2 END LOOP
       EXIT WHEN room <= 0;
