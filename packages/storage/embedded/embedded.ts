@@ -7,10 +7,10 @@ import { lockFolder } from "../folder-lock.ts";
 import type { Backend } from "../pool.ts";
 import type { StorageSettings } from "../settings.ts";
 import { Copies } from "./copies.ts";
+import { createDatabase } from "./create.ts";
 import { Engine } from "./engine.ts";
 import { adviceFor, databaseIn, finishRebuild, rebuild } from "./folder.ts";
 import { Snapshots } from "./snapshots.ts";
-import { DatabaseThread } from "./thread.ts";
 import { startUpkeep } from "./upkeep.ts";
 
 /** Locks the data folder and starts the database in it, which is created on first use. */
@@ -31,7 +31,10 @@ export async function openEmbedded(settings: StorageSettings, instruments: Instr
       engine.halt(reason);
     });
     await finishRebuild(root);
-    if (!existsSync(databaseIn(root))) await create(root, instruments);
+    if (!existsSync(databaseIn(root))) {
+      instruments.log.info(`Creating the embedded database in ${databaseIn(root)}.`);
+      await rebuild(root, createDatabase);
+    }
     await engine.thread();
   } catch (error) {
     await close();
@@ -59,13 +62,4 @@ export async function openEmbedded(settings: StorageSettings, instruments: Instr
     },
     close,
   };
-}
-
-/** Creating takes much memory, which goes with its own thread. */
-function create(root: string, { clock, log }: Instruments): Promise<void> {
-  log.info(`Creating the embedded database in ${databaseIn(root)}.`);
-  return rebuild(root, async (draft) => {
-    const thread = new DatabaseThread(draft, clock);
-    await thread.ready.finally(() => thread.close());
-  });
 }
