@@ -17,9 +17,9 @@ import type { Link } from "./link.ts";
 export type Silence = "offline" | "not_member" | "muted" | "resting";
 
 interface Standing {
-  role: Role;
-  mutedUntil: number;
-  allMuted: boolean;
+  readonly role: Role;
+  readonly mutedUntil: number;
+  readonly allMuted: boolean;
 }
 
 interface Account {
@@ -39,6 +39,7 @@ interface Account {
 /** `origin` is the other worker that a change came from. */
 type Listener = (change: AccountChange, origin: PeerId | undefined) => void;
 
+/** Nearly every standing is this one object. */
 const PLAIN: Standing = { role: "member", mutedUntil: 0, allMuted: false };
 const NOBODY: ReadonlySet<AccountId> = new Set();
 
@@ -120,14 +121,15 @@ export class Accounts {
         if (origin !== account.home) return;
         const chats = new Set(change.chats);
         for (const chat of account.groups.keys()) if (!chats.has(chat)) this.#leave(id, chat);
-        for (const chat of chats) Object.assign(this.#join(id, chat), change.reset && PLAIN);
+        for (const chat of chats) if (change.reset || !account.groups.has(chat)) this.#join(id, chat, PLAIN);
         break;
       }
       case "standing": {
-        const standing = this.#join(id, change.chat);
-        standing.role = change.role ?? standing.role;
-        standing.allMuted = change.allMuted ?? standing.allMuted;
-        if (change.mutedForMs !== undefined) standing.mutedUntil = this.#clock.now() + change.mutedForMs;
+        const before = account.groups.get(change.chat) ?? PLAIN;
+        const { role = before.role, allMuted = before.allMuted, mutedForMs } = change;
+        const mutedUntil = mutedForMs === undefined ? before.mutedUntil : this.#clock.now() + mutedForMs;
+        const standing = { role, mutedUntil, allMuted };
+        this.#join(id, change.chat, this.#isPlain(standing) ? PLAIN : standing);
         break;
       }
       case "left":
@@ -154,8 +156,9 @@ export class Accounts {
       { type: "groups", account: id, chats: [...groups.keys()], reset: true },
     ];
     if (this.isResting(id)) changes.push({ type: "rest", account: id, forMs: left(restsUntil) });
-    for (const [chat, { role, allMuted, mutedUntil }] of groups) {
-      if (role !== "member" || allMuted || this.#isAhead(mutedUntil)) {
+    for (const [chat, standing] of groups) {
+      if (!this.#isPlain(standing)) {
+        const { role, allMuted, mutedUntil } = standing;
         changes.push({ type: "standing", account: id, chat, role, allMuted, mutedForMs: left(mutedUntil) });
       }
       if (this.#responders.get(chat) === id) changes.push({ type: "responds", account: id, chat });
@@ -257,6 +260,10 @@ export class Accounts {
     return found;
   }
 
+  #isPlain({ role, allMuted, mutedUntil }: Standing): boolean {
+    return role === "member" && !allMuted && !this.#isAhead(mutedUntil);
+  }
+
   #isAhead(moment: number): boolean {
     return moment > 0 && moment > this.#clock.now();
   }
@@ -293,12 +300,9 @@ export class Accounts {
     else this.#onlineHere.delete(id);
   }
 
-  #join(id: AccountId, chat: ChatId): Standing {
-    const { groups } = this.#account(id);
-    const standing = groups.get(chat) ?? { ...PLAIN };
-    groups.set(chat, standing);
+  #join(id: AccountId, chat: ChatId, standing: Standing): void {
+    this.#account(id).groups.set(chat, standing);
     this.#members.set(chat, (this.#members.get(chat) ?? new Set<AccountId>()).add(id));
-    return standing;
   }
 
   #leave(id: AccountId, chat: ChatId): void {

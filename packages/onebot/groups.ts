@@ -43,8 +43,11 @@ export interface Group {
   heardIn: number;
   /** The version from which each fact dates. */
   readonly versions: Record<Fact, number>;
-  readonly notices: Record<Fact, Noticed | undefined>;
+  notices: Readonly<Partial<Record<Fact, Noticed>>>;
 }
+
+/** Shared, as most groups never have one. */
+const NO_NOTICES: Group["notices"] = {};
 
 /** One account's groups. Notices and answers come in any order; this passes on to `Accounts` only the newest word. */
 export class Groups {
@@ -70,8 +73,7 @@ export class Groups {
     if (!group) {
       if (this.#groups.size >= MAX_GROUPS) throw new BadFrame("too_many_groups", `it is past ${MAX_GROUPS} groups`);
       const versions = { member: 0, role: 0, mutedForMs: 0, allMuted: 0 };
-      const notices = { member: undefined, role: undefined, mutedForMs: undefined, allMuted: undefined };
-      group = { number, chat: groupOf(number), member: false, staleAt: 0, heardIn: 0, versions, notices };
+      group = { number, chat: groupOf(number), member: false, staleAt: 0, heardIn: 0, versions, notices: NO_NOTICES };
       this.#groups.set(number, group);
     }
     return group;
@@ -106,7 +108,8 @@ export class Groups {
       if (value !== last.value) this.#onDoubt(group);
       return;
     }
-    group.notices[fact] = { ...hearing, value, undid: value === last?.value ? last?.undid : last?.value };
+    const undid = value === last?.value ? last?.undid : last?.value;
+    group.notices = { ...group.notices, [fact]: { ...hearing, value, undid } };
     this.learn(group, { member: true, [fact]: value }, this.nextVersion());
     if (fact === "member" && value) this.#onDoubt(group);
   }

@@ -18,7 +18,7 @@ export class Receipts {
   /** Receipts that follow one another land together in their index. */
   readonly #prefix = `${randomBytes(9).toString("base64url")}.`;
   readonly #ownFleeting = asFleeting(this.#prefix);
-  readonly #kept = new LRUCache<number, Receipt>({ max: MAX_IN_MEMORY });
+  readonly #kept = new LRUCache<number, Receipt>({ maxSize: MAX_IN_MEMORY, sizeCalculation: () => 1 });
   #named = 0;
 
   newName(): string {

@@ -10,8 +10,8 @@ const LOOK_UP_MS = 5000;
 
 /** Telegram mentions people by username without their id, and wants a name to show for an id. */
 export class People {
-  readonly #names = new LRUCache<UserId, string>({ max: MAX_PEOPLE });
-  readonly #usernames = new LRUCache<string, UserId>({ max: MAX_PEOPLE });
+  readonly #names = new LRUCache<UserId, string>({ maxSize: MAX_PEOPLE, sizeCalculation: () => 1 });
+  readonly #usernames = new LRUCache<string, UserId>({ maxSize: MAX_PEOPLE, sizeCalculation: () => 1 });
 
   saw(person: User): void {
     const user = userOf(person);

@@ -1,4 +1,4 @@
-import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import { type Counter, Gauge, Histogram, Registry } from "prom-client";
 
 /** One series of a counter. It is a bare number until a scrape, as it is bumped for every copy. */
 export class Tally {
@@ -85,13 +85,18 @@ export class Metrics {
   #register(name: string, help: string, label: string | undefined): Map<string, Tally> {
     const series = new Map<string, Tally>();
     this.#counters.set(name, series);
-    new Counter({
-      ...this.#describe(name, help, label),
-      collect() {
-        this.reset();
-        for (const [key, { value }] of series) this.inc(label ? { [label]: key } : {}, value);
-      },
-    });
+    // Not prom-client's counter, which would check and hash every label anew for each second's report. A sample that
+    // has not changed stays the same object, so the reports that are kept share it.
+    const about = { name: PREFIX + name, help, type: "counter", aggregator: "sum" };
+    let values: { labels: object; value: number }[] = [];
+    const get = async () => {
+      values = Array.from(series, ([key, { value }], index) => {
+        const last = values[index];
+        return last?.value === value ? last : { labels: last?.labels ?? (label ? { [label]: key } : {}), value };
+      });
+      return { ...about, values };
+    };
+    this.registry.registerMetric({ ...about, get } as unknown as Counter);
     return series;
   }
 
