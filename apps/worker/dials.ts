@@ -46,7 +46,8 @@ export class Dials {
       this.#placed = new Map(placed);
       this.#placedAt = clock.now();
     };
-    this.#stops = [hubCalls(ports.coordination.calls).dials.listen(follow), every(clock, TICK_MS, () => this.#tick())];
+    this.#stops = [hubCalls(ports.coordination.calls).dials.listen(follow)];
+    if (dials.length > 0) this.#stops.push(every(clock, TICK_MS, () => this.#tick()));
   }
 
   /** Takes on no more. Those that it has go on until the adapter closes, so that their last sends leave. */

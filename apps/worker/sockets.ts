@@ -4,6 +4,8 @@ import { type Cancel, type Clock, every } from "#time";
 import type { Pipeline } from "./pipeline.ts";
 
 const REPORT_EVERY_MS = 1000;
+/** Most workers have no such socket. One that has lost its last says so a few times, as a report can be lost. */
+const EMPTY_REPORTS = 10;
 
 /** The other accounts on an account's socket. */
 export function matesOf(account: AccountId, { onebot }: Pipeline): AccountId[] {
@@ -18,10 +20,14 @@ export function reportSockets(
   clock: Clock,
 ): Cancel {
   let cancelSoon: Cancel | undefined;
+  let emptyLeft = 0;
   const report = () => {
     cancelSoon?.();
     cancelSoon = undefined;
-    send(onebot.sockets());
+    const sockets = onebot.sockets();
+    if (sockets.length > 0) emptyLeft = EMPTY_REPORTS;
+    else if (emptyLeft-- <= 0) return;
+    send(sockets);
   };
   const stopTicking = every(clock, REPORT_EVERY_MS, report);
   const stopWatching = accounts.onChange(({ type }) => {

@@ -9,6 +9,8 @@ const SYNC_WAIT_MS = 2000;
 const KNOWN = "accounts/known";
 const KNOWN_TTL_MS = 60_000;
 const KNOWN_EVERY_MS = 5000;
+/** After a connection has been told, the next changes are gathered for this long, as a whole fleet may be dialling. */
+const GATHER_MS = 25;
 
 interface Described {
   readonly account: AccountId;
@@ -39,6 +41,7 @@ export class AccountsReplica {
   readonly #serials = new Map<PeerId, number>();
   #unsent: AccountChange[] = [];
   #serial = 0;
+  #gathersUntil = -Infinity;
   #cancelFlush: Cancel | undefined;
   #stopTending: Cancel | undefined;
   #onSnapshot: (() => void) | undefined;
@@ -54,7 +57,7 @@ export class AccountsReplica {
     accounts.onChange((change, origin) => {
       if (origin !== undefined) return;
       this.#unsent.push(change);
-      this.#cancelFlush ??= clock.after(0, () => this.#flush());
+      this.#cancelFlush ??= clock.after(Math.max(0, this.#gathersUntil - clock.now()), () => this.#flush());
     });
   }
 
@@ -140,6 +143,7 @@ export class AccountsReplica {
     this.#cancelFlush = undefined;
     if (this.#unsent.length === 0) return;
     this.#channel.broadcast({ type: "changes", serial: ++this.#serial, changes: this.#unsent });
+    if (this.#unsent.some(({ type }) => type === "connected")) this.#gathersUntil = this.#clock.now() + GATHER_MS;
     this.#unsent = [];
   }
 

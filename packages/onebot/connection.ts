@@ -13,7 +13,8 @@ const GOING_AWAY = 1001;
 const CLOSE_TIMEOUT_MS = 1000;
 
 // In sweeps rather than by the clock, so that a stall of this process is not taken for the client's silence.
-const SWEEPS_BEFORE_PING = 20;
+// Later than the usual heartbeat of 30 s, so that an idle fleet is not pinged as well.
+const SWEEPS_BEFORE_PING = 35;
 const SWEEPS_BEFORE_CLOSE = 50;
 
 // Clients wait for QQ as if it took media at this rate. The size behind a URL is not known here, so it is assumed.
