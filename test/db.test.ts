@@ -108,8 +108,13 @@ test("exports the embedded database from another process while it is being writt
       (${ODD}, '怒', '{"b": 1,  "a": "\\u0000"}', array['[1]', 'null', null]::jsonb[], ${Buffer.from([0, 92, 255])},
         row(0.1, ${ODD}::text), '1969-07-20 20:17:40.123456+02', '-1 mon 2 days', 'ab', 0.1::float8 + 0.2),
       ('', null, null, '{}', '', null, 'infinity', null, null, 'NaN')`);
+  // Large rows travel in pieces, which here end inside characters. Their other values go the same way.
+  await db.execute(sql`
+    insert into people (name, doc, tags, photo, home, code) values
+      ('large', to_json('x' || repeat('骰', 400000)), '{}', '', row(null, null), 'ab'),
+      ('small', null, null, null, null, null), ('large too', null, null, ${PHOTO}, null, '')`);
   await db.execute(`
-    update people set boss = 3 - id; select nextval('tickets'), nextval('tickets');
+    update people set boss = 3 - id where id < 3; select nextval('tickets'), nextval('tickets');
     insert into "shop's"."Odd ""Orders""" ("from", total) select 1, n / 100.0 from generate_series(1, 9000) n;
     insert into visits values (1, 9223372036854775807); insert into cache values (7); insert into nothing default values;
     refresh materialized view headcount;
@@ -146,8 +151,8 @@ test("carries everything to Postgres, and from there back while it is being writ
 
   await load({ dataDir: join(folder, "second") }, again);
   const { rows, state } = await check({ dataDir: join(folder, "second") });
-  expect(await rows("insert into people (name) values ('next') returning id")).toEqual([{ id: 3 }]);
-  expect(await rows("select from audit")).toHaveLength(3);
+  expect(await rows("insert into people (name) values ('next') returning id")).toEqual([{ id: 6 }]);
+  expect(await rows("select from audit")).toHaveLength(6);
   await state.update(key("new"), increment);
   expect((await state.read(key("new"))).version).toBeGreaterThan(original.state.version);
 });
@@ -230,7 +235,7 @@ test(
 
     const { url, stop } = await openClusterPostgres(dataDir, process.env, instruments);
     onTestFinished(stop);
-    expect(await postgres.query("select from people", url)).toHaveLength(2);
+    expect(await postgres.query("select from people", url)).toHaveLength(5);
     await expect(lockFolder(join(dataDir, "cluster"), instruments, () => {})).rejects.toThrow("is in use");
   },
 );

@@ -27,6 +27,8 @@ const entry = z.discriminatedUnion("type", [
     columns: z.array(z.string()).readonly(),
     rows: z.array(z.array(z.string().nullable())),
   }),
+  // Part of a value of a large row, which follows alone with null in that column.
+  z.object({ type: z.literal("piece"), column: z.int().min(0), binary: z.boolean(), base64: z.string() }),
   z.object({ type: z.literal("sequence"), ...relation, value: z.string(), called: z.boolean() }),
   z.object({ type: z.literal("end"), tables: z.int(), rows: z.int() }),
 ]);

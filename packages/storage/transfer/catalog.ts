@@ -12,6 +12,8 @@ export interface Relation {
 export interface Table extends Relation {
   /** Without the generated ones. */
   readonly columns: readonly string[];
+  /** For each of them, whether it is a `bytea`. */
+  readonly binary: readonly boolean[];
 }
 
 export const quoted = ({ schema, name }: Relation) => `${pg.escapeIdentifier(schema)}.${pg.escapeIdentifier(name)}`;
@@ -25,11 +27,12 @@ const OF_NO_EXTENSION = (catalog: string, oid: string) =>
 /** The tables that hold rows themselves, so partitions and not their parents. */
 export async function tablesOf(db: Database): Promise<Table[]> {
   const { rows } = await db.query(`
-    select nspname as schema, relname as name, array(
-      select attname::text from pg_attribute
-      where attrelid = c.oid and attnum > 0 and not attisdropped and attgenerated = '' order by attnum
-    ) as columns
-    from pg_class c join (${SCHEMAS}) s on s.oid = relnamespace
+    select nspname as schema, relname as name, coalesce(names, '{}') as columns, coalesce(byteas, '{}') as binary
+    from pg_class c join (${SCHEMAS}) s on s.oid = relnamespace, lateral (
+      select array_agg(attname::text order by attnum) as names,
+        array_agg(atttypid = 'pg_catalog.bytea'::regtype order by attnum) as byteas
+      from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped and attgenerated = ''
+    ) a
     where relkind = 'r' and ${OF_NO_EXTENSION("pg_class", "c.oid")} order by 1, 2`);
   return rows;
 }

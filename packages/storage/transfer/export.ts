@@ -1,19 +1,16 @@
-import pg from "pg";
+import type pg from "pg";
 import { reasonOf } from "#errors";
 import { StorageError } from "../errors.ts";
 import { coreMigrations, latestApplied, MIGRATION_LOCK } from "../migrate.ts";
 import { type Entry, writeArchive } from "./archive.ts";
-import { objectsOf, quoted, sequencesOf, type Table, tablesOf, uncarriedIn } from "./catalog.ts";
+import { objectsOf, quoted, sequencesOf, tablesOf, uncarriedIn } from "./catalog.ts";
+import { rowsOf } from "./rows.ts";
 import { dumpSchema } from "./schema-dump.ts";
-import { queryAsText } from "./session.ts";
 
 export interface Carried {
   tables: number;
   rows: number;
 }
-
-const BATCH_ROWS = 2000;
-const BATCH_BYTES = 1024 * 1024;
 
 /** Writes the whole database, as it is at one moment, to `file`. */
 export async function exportFrom(client: pg.Client, file: string, signal: AbortSignal): Promise<Carried> {
@@ -41,9 +38,9 @@ async function* entriesOf(client: pg.Client, carried: Carried): AsyncGenerator<E
   yield { type: "sql", text: before };
   for (const table of await tablesOf(client)) {
     carried.tables++;
-    for await (const rows of batchesOf(client, table)) {
-      carried.rows += rows.length;
-      yield { type: "rows", ...table, rows };
+    for await (const entry of rowsOf(client, table)) {
+      if (entry.type === "rows") carried.rows += entry.rows.length;
+      yield entry;
     }
   }
   // A sequence has no snapshot. Read after the rows, it is past every value in them.
@@ -53,25 +50,4 @@ async function* entriesOf(client: pg.Client, carried: Carried): AsyncGenerator<E
   }
   yield { type: "sql", text: await dumpSchema(client, "post-data") };
   yield { type: "end", ...carried };
-}
-
-/** A row may be a whole file, so a second cursor goes ahead and measures them. */
-async function* batchesOf(client: pg.Client, table: Table) {
-  const columns = table.columns.map(pg.escapeIdentifier).join(", ");
-  await client.query(`
-    declare sizes no scroll cursor for select octet_length(row(${columns})::text) from only ${quoted(table)};
-    declare contents no scroll cursor for select ${columns} from only ${quoted(table)}`);
-  for (;;) {
-    const sizes = (await queryAsText(client, `fetch ${BATCH_ROWS} from sizes`)).rows.map(([size]) => Number(size));
-    if (sizes.length === 0) break;
-    let [count, bytes] = [0, 0];
-    for (const [index, size] of sizes.entries()) {
-      count++;
-      bytes += size;
-      if (bytes < BATCH_BYTES && index < sizes.length - 1) continue;
-      yield (await queryAsText(client, `fetch ${count} from contents`)).rows;
-      [count, bytes] = [0, 0];
-    }
-  }
-  await client.query("close sizes; close contents");
 }

@@ -12,6 +12,12 @@ export interface Checked extends Carried {
   readonly objects: readonly string[];
 }
 
+interface Piece {
+  readonly column: number;
+  readonly binary: boolean;
+  readonly bytes: Buffer;
+}
+
 const MAX_PARAMETERS = 10_000;
 
 /** Reads the whole file, so that nothing of a damaged one is ever run. */
@@ -47,6 +53,7 @@ export function needsReplace(why: string): StorageError {
 export async function importInto(client: pg.Client, { file }: Checked, check?: () => Promise<void>): Promise<void> {
   let doing = "Emptying the database";
   let script = "";
+  const pieces: Piece[] = [];
   try {
     // A process that starts meanwhile waits at its migrations.
     await client.query(`begin; select pg_advisory_xact_lock(${MIGRATION_LOCK})`);
@@ -56,7 +63,9 @@ export async function importInto(client: pg.Client, { file }: Checked, check?: (
       script = entry.type === "sql" ? entry.text : "";
       doing = "name" in entry ? `Filling ${labelOf(entry)}` : "Creating the schema";
       if (entry.type === "sql") await client.query(entry.text);
-      if (entry.type === "rows") await insert(client, entry);
+      if (entry.type === "piece")
+        pieces.push({ column: entry.column, binary: entry.binary, bytes: Buffer.from(entry.base64, "base64") });
+      if (entry.type === "rows") await insert(client, entry, pieces.splice(0));
       if (entry.type === "sequence") {
         await client.query("select setval($1, $2, $3)", [quoted(entry), entry.value, entry.called]);
       }
@@ -73,8 +82,9 @@ export async function importInto(client: pg.Client, { file }: Checked, check?: (
 }
 
 /** The server reads each parameter as its column's type. */
-async function insert(client: pg.Client, entry: Extract<Entry, { type: "rows" }>): Promise<void> {
-  const { columns, rows } = entry;
+async function insert(client: pg.Client, entry: Extract<Entry, { type: "rows" }>, pieces: Piece[]): Promise<void> {
+  const { columns } = entry;
+  const rows = pieces.length > 0 ? [columns.map((_, column) => joined(pieces, column))] : entry.rows;
   if (columns.length === 0) {
     await client.query(`insert into ${quoted(entry)} select from generate_series(1, ${rows.length})`);
     return;
@@ -86,6 +96,12 @@ async function insert(client: pg.Client, entry: Extract<Entry, { type: "rows" }>
     let parameter = 0;
     await client.query(`${into} values ${some.map((row) => `(${row.map(() => `$${++parameter}`)})`)}`, some.flat());
   }
+}
+
+function joined(pieces: readonly Piece[], column: number): Buffer | string | null {
+  const own = pieces.filter((piece) => piece.column === column);
+  const whole = Buffer.concat(own.map(({ bytes }) => bytes));
+  return own[0] ? (own[0].binary ? whole : whole.toString()) : null;
 }
 
 /** A syntax error, such as for a feature of a newer Postgres, does not name its object. pg_dump's heading does. */
