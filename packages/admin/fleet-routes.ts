@@ -8,11 +8,11 @@ import { bodyUpTo, parsed } from "./parsed.ts";
 const MAX_COMMAND_BYTES = 4096;
 
 export function fleetRoutes(fleet: Fleet): Hono {
+  // `localeCompare` would make one for each comparison.
+  const { compare } = new Intl.Collator("en", { numeric: true });
   return new Hono()
     .get("/shards", (c) => c.json(fleet.status()))
-    .get("/accounts", (c) =>
-      c.json(fleet.accounts().sort((a, b) => a.account.localeCompare(b.account, "en", { numeric: true }))),
-    )
+    .get("/accounts", (c) => c.json(fleet.accounts().sort((a, b) => compare(a.account, b.account))))
     .get("/place", async (c) => {
       if (!fleet.place) return c.json({ error: "Only a hub places accounts." }, 404);
       const header = c.req.header("x-self-id") ?? "";
