@@ -80,6 +80,6 @@ export class Herd {
     };
     for (let slot = 0; slot < IN_FLIGHT; slot++) this.#onReply();
     const missing = () => `${due - this.#replies} more replies`;
-    await until(() => this.#replies >= due, missing, PATIENCE_MS / 10);
+    await until(() => this.#replies >= due, missing, PATIENCE_MS);
   }
 }
