@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { startSupervisor } from "#supervisor";
 import { announce } from "./addresses.ts";
-import { type GlobalOptions, openProject } from "./project.ts";
+import { type GlobalOptions, logPlugins, openProject } from "./project.ts";
 import { runService } from "./service.ts";
 
 const MEMBER = fileURLToPath(new URL("member.js", import.meta.url));
@@ -31,7 +31,7 @@ export async function cluster(
   await runService(log, async () => {
     const entry = [MEMBER, ...(options.config === undefined ? [] : [`--config=${options.config}`])] as const;
     running = await startSupervisor({ project, workers, entry, env }, instruments);
-    log.info(`Plugins: ${project.plugins.map(({ name }) => name).join(", ") || "none"}`);
+    logPlugins(log, project);
     await announce(log, project.settings, running);
     onReady?.(running);
     return running;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { authority } from "#admin";
 import { startJobs } from "#worker";
-import { type GlobalOptions, openProject } from "./project.ts";
+import { type GlobalOptions, logPlugins, openProject } from "./project.ts";
 import { runService } from "./service.ts";
 
 export async function jobs(options: GlobalOptions & { adminPort?: string }): Promise<void> {
@@ -12,7 +12,7 @@ export async function jobs(options: GlobalOptions & { adminPort?: string }): Pro
   const { jobsInWorkers, adminHost } = project.settings;
   await runService(log, async () => {
     const running = await startJobs(project, instruments, port.data);
-    log.info(`Plugins: ${project.plugins.map(({ name }) => name).join(", ") || "none"}`);
+    logPlugins(log, project);
     if (jobsInWorkers)
       log.info("Workers share the jobs with this process, unless they have OXHERD_JOBS_IN_WORKERS=false");
     if (running.adminPort) log.info(`Probes and metrics: http://${authority(adminHost, running.adminPort)}`);

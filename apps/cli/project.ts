@@ -1,7 +1,7 @@
 import { loadProject, type Project, type Settings, secretsIn } from "#config";
 import { stockPlugins } from "#plugins";
 import * as sdk from "#sdk";
-import { createLogger, type Instruments, Metrics } from "#telemetry";
+import { createLogger, type Instruments, type Logger, Metrics } from "#telemetry";
 import { systemClock } from "#time";
 
 export interface GlobalOptions {
@@ -20,4 +20,8 @@ export async function openProject(options: GlobalOptions): Promise<{ project: Pr
 
 export async function instrumentsFor(settings: Settings): Promise<Instruments> {
   return { clock: systemClock, log: await createLogger(settings, secretsIn(settings)), metrics: new Metrics() };
+}
+
+export function logPlugins(log: Logger, { plugins }: Project): void {
+  log.info(`Plugins: ${plugins.map(({ name }) => name).join(", ") || "none"}`);
 }

@@ -1,6 +1,6 @@
 import { startUnified } from "#worker";
 import { announce } from "./addresses.ts";
-import { type GlobalOptions, openProject } from "./project.ts";
+import { type GlobalOptions, logPlugins, openProject } from "./project.ts";
 import { runService } from "./service.ts";
 
 export async function start(options: GlobalOptions & { relay?: string[] }): Promise<void> {
@@ -8,7 +8,7 @@ export async function start(options: GlobalOptions & { relay?: string[] }): Prom
   const { project, instruments } = await openProject(options);
   await runService(instruments.log, async () => {
     const running = await startUnified(project, instruments);
-    instruments.log.info(`Plugins: ${project.plugins.map(({ name }) => name).join(", ") || "none"}`);
+    logPlugins(instruments.log, project);
     await announce(instruments.log, project.settings, running);
     return running;
   });

@@ -1,6 +1,6 @@
 import { authority } from "#admin";
 import { startWorker } from "#worker";
-import { type GlobalOptions, openProject } from "./project.ts";
+import { type GlobalOptions, logPlugins, openProject } from "./project.ts";
 import { runService } from "./service.ts";
 
 export async function worker(options: GlobalOptions): Promise<void> {
@@ -8,7 +8,7 @@ export async function worker(options: GlobalOptions): Promise<void> {
   await runService(instruments.log, async () => {
     const running = await startWorker(project, instruments);
     const probes = `http://${authority(project.settings.adminHost, running.adminPort)}`;
-    instruments.log.info(`Plugins: ${project.plugins.map(({ name }) => name).join(", ") || "none"}`);
+    logPlugins(instruments.log, project);
     instruments.log.info(`Ready. The shard ${running.shard} is at ${running.address}, and its probes at ${probes}`);
     return running;
   });
