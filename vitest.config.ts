@@ -34,6 +34,6 @@ export default defineConfig({
       }),
     ],
     // The slow files mostly wait for servers and timers, so two cores can carry more than the default of one.
-    maxWorkers: 4,
+    maxWorkers: 3,
   },
 });

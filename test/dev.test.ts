@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { seedDatabase } from "./support/database.ts";
 import { FakeQQ, until } from "./support/fleet.js";
 import { oxherd } from "./support/process.ts";
 import { scratchFolder } from "./support/scratch.ts";
@@ -36,6 +37,7 @@ test("oxherd dev reloads what has changed, loses nothing, and outlives broken ed
   onTestFinished(() => tg.close());
   const bob = tg.bots("a_bot")[0].chatWith("bob");
   const settings = { PORT: 0, TELEGRAM_TOKENS: tg.fleet[0].token, TELEGRAM_API_ROOT: tg.url };
+  await seedDatabase(join(cwd, ".data"));
   const { printed, lines, output } = oxherd(["dev"], { cwd, settings, cleanUp: onTestFinished });
   const qq = new FakeQQ({ url: (await printed(/ws:\/\/127\S+/))[0] });
   onTestFinished(() => qq.close());

@@ -39,7 +39,7 @@ test("finds nothing wrong with real servers, and changes nothing", { timeout: 12
   expect([code, madeData]).toEqual([0, false]);
 });
 
-test("says how to mend each fault, and shows no secret", { timeout: 60_000 }, async () => {
+test("says how to mend each fault, and shows no secret", async () => {
   const rude = createServer((socket) => socket.destroy());
   await once(rude.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => rude.close());

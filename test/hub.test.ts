@@ -252,7 +252,7 @@ test("a standby answers alike and takes over, and both go on while Postgres is a
   await stopAll();
   await addHub();
   expect((await rows()).flatMap(({ pin }) => pin ?? [])).toEqual(["a", "b"]);
-}, 60_000);
+});
 
 test("the CLI finds one process by its data folder, and says when nothing runs", async () => {
   const cwd = scratchFolder(onTestFinished);

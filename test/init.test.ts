@@ -28,7 +28,7 @@ test("a new project has a token that is not shown, and a test that passes", { ti
   expect(await run("test")).toMatch(/^1\n.*✔ one of three.*pass 1\n.*fail 1/s);
 });
 
-test("what is there is kept, and a second run changes nothing", { timeout: 60_000 }, async () => {
+test("what is there is kept, and a second run changes nothing", async () => {
   const { cwd, run, read } = folderWith({
     "package.json": '\ufeff{\r\n\t"name": "mine",\r\n\t"scripts": { "test": "vitest" }\r\n}',
     "oxherd.config.js": "export default {};",

@@ -9,7 +9,7 @@ import { startNats } from "./support/nats.ts";
 import { startPostgres } from "./support/postgres.ts";
 import { urlOf } from "./support/unified.ts";
 
-test("numbered text goes on listening when its chat changes worker", { timeout: 60_000 }, async () => {
+test("numbered text goes on listening when its chat changes worker", async () => {
   const [nats, postgres] = await Promise.all([startNats(), startPostgres()]);
   const shared = { port: 0, sendQueueMinIntervalMs: 0, natsUrl: nats.url, databaseUrl: await postgres.freshDatabase() };
   const start = (shard) =>

@@ -92,7 +92,7 @@ function raw({ port }, bytes) {
   return { socket, received: () => received, closed };
 }
 
-describe("a running cluster", { timeout: 60_000 }, () => {
+describe("a running cluster", () => {
   let cluster;
   const pidOf = (pattern) => childrenOf(cluster).find(({ command }) => pattern.test(command)).pid;
 

@@ -187,7 +187,7 @@ describe("in a cluster", () => {
     await served([3, 2]);
     await worker(third).stop();
     await served([4, 3]);
-  }, 60_000);
+  });
 
   test("accounts that share a socket come in by the door, and move together", async () => {
     const { qq, shardsOf, command } = await startCluster(["a", "b"]);

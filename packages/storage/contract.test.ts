@@ -3,6 +3,7 @@ import { sql } from "drizzle-orm";
 import { integer, pgTable, text } from "drizzle-orm/pg-core";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { seedDatabase } from "../../test/support/database.ts";
 import { startPostgres } from "../../test/support/postgres.ts";
 import { increment, key, migrationsOf, open, removeFolder, temporaryFolder } from "./storage.fixture.ts";
 
@@ -12,6 +13,7 @@ const AWKWARD = ["", "\0", "\\u0000", "\ud800", "\udc00", "\ufffd", "a\nb", "'\"
 const databases = {
   async embedded() {
     const dataDir = temporaryFolder();
+    await seedDatabase(dataDir);
     return { where: { dataDir }, destroy: () => removeFolder(dataDir) };
   },
   async postgres() {

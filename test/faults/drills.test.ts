@@ -1,7 +1,7 @@
 // Each drill breaks one part under a hundred commands a second, and prints its figures. With FULL=1 they last longer,
 // every worker has its turn, and clients redial as slowly as real ones.
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
-import { FakeQQ } from "../support/fleet.js";
+import { FakeQQ, until } from "../support/fleet.js";
 import { scratchFolder } from "../support/scratch.ts";
 import { end, POOL_BUDGET, SHARDS, startRig } from "./rig.ts";
 import { startTraffic } from "./traffic.ts";
@@ -11,6 +11,7 @@ const VICTIMS = FULL ? SHARDS : SHARDS.slice(0, 1);
 const CALM_SECONDS = FULL ? 3 : 0.5;
 /** A fault loses what was in flight, however long the drill. A short one has too few commands for a share. */
 const mayLose = (heard) => (FULL ? heard * 0.005 : 10);
+const USUALLY_IN_FLIGHT = 8;
 vi.setConfig({ testTimeout: 240_000 });
 
 const cwd = scratchFolder(afterAll);
@@ -41,6 +42,12 @@ async function drill(name, fault, { groups = shared, command } = {}) {
   let figures;
   try {
     await traffic.lasts(CALM_SECONDS);
+    // What is in flight may be lost, so the fault must not fall in a stall of the machine's.
+    await until(
+      () => traffic.counts().lost <= USUALLY_IN_FLIGHT,
+      () => "the fleet to keep up",
+      60_000,
+    );
     await fault(traffic);
     await traffic.lasts(CALM_SECONDS);
   } finally {
