@@ -1,5 +1,6 @@
 import pino, { type DestinationStream, type Logger } from "pino";
 import { inertJson, plain } from "./inert.ts";
+import { forgivingOutput } from "./output.ts";
 import type { TelemetrySettings } from "./settings.ts";
 
 // A shorter one would also match ordinary words and numbers.
@@ -15,14 +16,17 @@ export async function createLogger(settings: TelemetrySettings, secrets: readonl
   // JSON reaches terminals too, as through `docker logs`.
   const inert = process.stdout.isTTY ? withPlainStrings : inertJson;
   const streamWrite = (line: string) => inert(discreet(line));
-  return pino({ level: settings.logLevel, hooks: { streamWrite } }, await destination());
+  const destination = process.stdout.isTTY
+    ? await terminal()
+    : forgivingOutput((lost, { message }) => log.error(`${lost} lines of this log were lost: ${message}`));
+  const log: Logger = pino({ level: settings.logLevel, hooks: { streamWrite } }, destination);
+  return log;
 }
 
 /** For a line that is parsed again before it is shown, which undoes escapes. */
 const withPlainStrings = (line: string) => line.replace(JSON_STRING, (text) => JSON.stringify(plain(JSON.parse(text))));
 
-async function destination(): Promise<DestinationStream> {
-  if (!process.stdout.isTTY) return pino.destination({ sync: true });
+async function terminal(): Promise<DestinationStream> {
   const { default: pretty } = await import("pino-pretty");
   // Through `process.stdout`, as a Windows console garbles UTF-8 written to its descriptor.
   return pretty({
