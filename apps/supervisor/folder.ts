@@ -4,6 +4,7 @@ import { lockFolder } from "#storage";
 import type { Instruments } from "#telemetry";
 import { Child } from "./child.ts";
 import { Reaper } from "./reaper.ts";
+import { watchRoom } from "./room.ts";
 import type { Server } from "./servers/server.ts";
 
 const STOP_MS = 30_000;
@@ -32,9 +33,12 @@ export async function occupy(dataDir: string, onStop: (step: () => unknown) => v
     onStop(() => rm(join(folder, name), { force: true }));
   }
 
-  async function startServer(name: keyof typeof URL_FILES, { url, launch }: Server): Promise<void> {
+  async function startServer(name: keyof typeof URL_FILES, { url, launch, outlastsFullDisk }: Server): Promise<void> {
     const onLine = (line: string) => log[/^PANIC|\[(ERR|FTL)]/.test(line) ? "error" : "debug"](`${name}: ${line}`);
-    await start(new Child({ name, stopMs: STOP_MS, launch: () => reaper.watch(launch(onLine)) }, instruments));
+    const server = new Child({ name, stopMs: STOP_MS, launch: () => reaper.watch(launch(onLine)) }, instruments);
+    await start(server);
+    // It is then started again, like any child that ends.
+    if (!outlastsFullDisk) onStop(watchRoom(folder, () => server.run?.child.kill("SIGKILL"), instruments));
     await publish(URL_FILES[name], url);
   }
 

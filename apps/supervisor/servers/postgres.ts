@@ -86,6 +86,7 @@ export async function preparePostgres(
   return {
     port,
     url: `postgres://oxherd:${password}@127.0.0.1:${port}/postgres`,
+    outlastsFullDisk: true,
     launch(onLine) {
       const child = run("postgres", args);
       const askToStop = () => void child.kill("SIGINT");

@@ -9,6 +9,8 @@ export interface Server {
   readonly port: number;
   /** With its credentials. */
   readonly url: string;
+  /** Whether it works again by itself when a full disk has room. */
+  readonly outlastsFullDisk: boolean;
   launch(onLine?: (line: string) => void): Running;
 }
 
