@@ -25,6 +25,8 @@ const CENSUS = "select id, revision from oxherd.lease_owners join oxherd.live_ow
 export async function openSession(sql: Sql, wakeups: Wakeups): Promise<Session> {
   if (sql.embedded) return { owner: 0, query: sql.query, census: async () => new Map(), close() {} };
 
+  // A cluster's pool also shrinks while the database is away, which is then the cause to give.
+  if (sql.size() <= 1) await sql.query({ text: "select" });
   checkRoom(sql);
   const connection = await sql.hold({ statementMs: ANSWER_MS, idleMs: 86_400_000 });
   try {

@@ -6,7 +6,7 @@ const range = (length) => Array.from({ length }, (_, i) => i);
 
 /** Twelve accounts and a stuck one, with their chats and all that is said there. */
 export async function startQQ(url, cleanUp) {
-  const qq = new FakeQQ({ url, redialMs: 3000 });
+  const qq = new FakeQQ({ url, redialMs: 1000 });
   cleanUp(() => qq.close());
   const accounts = qq.accounts(...range(12).map((i) => DIALECTS[i % DIALECTS.length]));
   const [stuck] = qq.accounts("napcat");

@@ -11,7 +11,8 @@ const MOST_GROWTH = { live: 1.1, rss: 1.25 };
 const JUDGED = [SURVIVOR, "hub"];
 
 /** Whether docs/guarantees.md lets this fault cost this command its answer. */
-function mayLose({ part, account }, stream, chat) {
+function mayLose({ part, kind, account }, stream, chat) {
+  if (kind === "rebalance") return chat.accounts.length === 1;
   if (part === "hub") return false;
   if (part === "Postgres") return stream === "stored";
   return !account || chat.accounts.includes(account);

@@ -10,14 +10,16 @@ export const CLI = resolve("dist/apps/cli/index.js");
  * Runs the built `oxherd` command. `settings` are variables without their prefix, and `cleanUp` is the hook that kills
  * the process if it is still running.
  */
-export function oxherd(args, { cwd, settings = {}, cleanUp, cli = CLI }) {
+export function oxherd(args, { cwd, settings = {}, cleanUp, stdout = "pipe", cli = CLI }) {
   const variables = Object.entries(settings).map(([name, value]) => [`OXHERD_${name}`, `${value}`]);
   const child = spawn(process.execPath, [cli, ...args], {
     cwd,
+    stdio: ["pipe", stdout, "pipe"],
     env: { ...process.env, ...Object.fromEntries(variables) },
   });
   const lines = [];
-  for (const input of [child.stdout, child.stderr]) createInterface({ input }).on("line", (line) => lines.push(line));
+  for (const input of [child.stdout, child.stderr].filter(Boolean))
+    createInterface({ input }).on("line", (line) => lines.push(line));
   const exited = once(child, "close").then(([code]) => code);
   const output = () => lines.join("\n");
   cleanUp?.(async () => {

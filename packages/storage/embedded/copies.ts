@@ -20,6 +20,8 @@ const LOOK_EVERY_MS = 50;
 const TAKEN_WITHIN_MS = 15_000;
 const MADE_WITHIN_MS = 3_600_000;
 const ABANDONED_MS = 86_400_000;
+/** For when not even the reason could be written. */
+const NO_ROOM = "there seems to be no space left on device";
 const ADVICE = "It is a copy of the embedded database, so check that its disk has room.";
 
 const copiesIn = (root: string) => join(root, "copies");
@@ -70,8 +72,11 @@ export class Copies {
   async #make(copy: string): Promise<void> {
     const mirror = new Mirror(this.#stopping.signal);
     const update = () => mirror.update(databaseIn(this.#root), copy);
-    // A file can vanish under the first pass. Any other fault shows again in the second.
-    await update().catch(() => {});
+    // A file can vanish under the first pass, and other faults show again in the second. But on a full disk a database
+    // that is shut down, and could still be read, would not start again.
+    await update().catch((error) => {
+      if (error.code === "ENOSPC" || error.code === "EDQUOT") throw error;
+    });
     await this.#pool.budget.alone(() => this.#engine.rest(update));
   }
 
@@ -93,7 +98,7 @@ export class Copies {
       await rename(`${copy}.draft`, copy);
     } catch (error) {
       await remove(`${copy}.draft`);
-      await writeFile(`${copy}.failed`, reasonOf(error));
+      await writeFile(`${copy}.draft`, reasonOf(error)).finally(() => rename(`${copy}.draft`, `${copy}.failed`));
     }
   }
 }
@@ -112,7 +117,7 @@ export async function readCopy<Result>(
   try {
     while (!existsSync(copy)) {
       signal.throwIfAborted();
-      if (existsSync(`${copy}.failed`)) throw failed(await readFile(`${copy}.failed`, "utf8"));
+      if (existsSync(`${copy}.failed`)) throw failed((await readFile(`${copy}.failed`, "utf8")) || NO_ROOM);
       const waited = clock.now() - asked;
       const untaken = !wanted || existsSync(`${copy}.wanted`);
       if (!(await mayBeLocked(root)) || (untaken && waited > TAKEN_WITHIN_MS)) return undefined;

@@ -7,6 +7,17 @@ import { PGlite } from "@electric-sql/pglite";
 export type Request = Uint8Array | "reset" | "close";
 
 const TUNING = ["shared_buffers=16MB", "min_wal_size=32MB", "max_wal_size=64MB", "log_line_prefix="];
+/** PGlite's file system throws only a number, which is WASI's and not the system's. */
+const FILE_FAULTS: Record<number, string> = {
+  2: "permission denied",
+  19: "disk quota exceeded",
+  22: "file too large",
+  29: "input/output error",
+  33: "too many open files",
+  51: "no space left on device",
+  63: "operation not permitted",
+  69: "read-only file system",
+};
 const NOTHING = new Uint8Array();
 
 const port = parentPort as MessagePort;
@@ -19,7 +30,8 @@ const db = await PGlite.create(workerData as string, {
     return false;
   },
 }).catch((error) => {
-  throw fatal ? new Error(fatal) : error;
+  if (fatal) throw new Error(fatal);
+  throw error.name === "ErrnoError" ? new Error(FILE_FAULTS[error.errno] ?? `file error ${error.errno}`) : error;
 });
 port.postMessage(NOTHING);
 
