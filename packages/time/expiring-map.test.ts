@@ -20,7 +20,7 @@ test("an entry lasts exactly as long as it was last given", async () => {
   expect([map.get("a"), map.count()]).toEqual([undefined, 0]);
 });
 
-test("a full map drops what has expired before what was set longest ago", async () => {
+test("a full map drops what has expired before what has been there longest", async () => {
   const clock = new ManualClock();
   const map = new ExpiringMap(clock, 3);
   map.set("a", "a", 100);
@@ -29,9 +29,9 @@ test("a full map drops what has expired before what was set longest ago", async 
   await clock.advance(10);
   map.set("c", "c", 100);
   map.set("a", "a", 100);
-  expect(map.values()).toEqual(["b", "c", "a"]);
+  expect(map.values()).toEqual(["a", "b", "c"]);
   map.set("d", "d", 100);
-  expect(map.values()).toEqual(["c", "a", "d"]);
+  expect(map.values()).toEqual(["b", "c", "d"]);
 });
 
 test("an owner that asks for room first loses nothing early, and is refused only at the limit", async () => {

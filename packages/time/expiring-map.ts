@@ -5,8 +5,8 @@ const FIRST_SWEEP_AT = 1024;
 const EVICTED_SHARE = 1 / 32;
 
 /**
- * Entries end when their time is up, with no timer. A full map makes room by ending early those that were set longest
- * ago; an owner that must not lose one asks `hasRoom` first.
+ * Entries end when their time is up, with no timer. A full map makes room by ending early those that have been there
+ * longest; an owner that must not lose one asks `hasRoom` first.
  */
 export class ExpiringMap<K, V> {
   readonly #entries = new Map<K, { readonly value: V; readonly until: number }>();
@@ -33,8 +33,11 @@ export class ExpiringMap<K, V> {
 
   set(key: K, value: V, ttlMs: number): void {
     const now = this.#clock.now();
-    this.#entries.delete(key);
-    if (this.#entries.size >= Math.min(this.#sweepAt, this.#limit)) this.#makeRoom();
+    // A live entry keeps its place: in a large `Map`, deleting and adding one key over and over gets slower each time.
+    if ((this.#entries.get(key)?.until ?? -Infinity) <= now) {
+      this.#entries.delete(key);
+      if (this.#entries.size >= Math.min(this.#sweepAt, this.#limit)) this.#makeRoom();
+    }
     this.#entries.set(key, { value, until: now + ttlMs });
     this.#earliestEnd = Math.min(this.#earliestEnd, now + ttlMs);
   }
