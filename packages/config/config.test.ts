@@ -35,6 +35,7 @@ describe("settings", () => {
     [{ fleetAccounts: ["123"] }, {}, /\[ '123' ] .* qq:12345/],
     [{ lanecomand: 3 }, {}, /lanecomand .* Did you mean laneCommand/],
     [{ onebotToken: 123456 }, {}, "onebotToken in the config file: its value is not allowed. It must be text."],
+    [{ onebotDials: [{ url: "ws://a" }, { url: "ws://b", version: "12" }] }, {}, /its value at \[1]\.version is not/],
     [{ host: "0.0.0.0" }, {}, /Set OXHERD_ONEBOT_TOKEN/],
     [{}, { OXHERD_HOST: "::", OXHERD_ONEBOT_TOKEN: " " }, /Set OXHERD_ONEBOT_TOKEN/],
   ])("%j with %j stops the start", (file, env, message) => {

@@ -1,6 +1,7 @@
 import { BlockList, isIP } from "node:net";
 import { inspect } from "node:util";
 import { closest } from "fastest-levenshtein";
+import { z } from "zod";
 import { dialSecrets } from "#onebot";
 import { relayProblems, relaySecrets } from "#relay";
 import { telegramSecrets } from "#telegram";
@@ -32,7 +33,10 @@ export function resolveSettings(file: Readonly<Record<string, unknown>>, env: No
     const name = text ? variableOf(key) : `${key} in the config file`;
     const shown = isSecret(key) ? "its value" : inspect(text || file[key]);
     const own = result.error.issues.find(({ code }) => code === "custom" || code === "invalid_format");
-    problems.push(`${name}: ${shown} is not allowed. ${own?.message ?? `It must be ${allowedBy(schema)}`}.`);
+    // A value that is not shown gives no clue to which of its fields is meant.
+    const path = result.error.issues[0]?.path ?? [];
+    const place = path.length > 1 ? ` at ${z.core.toDotPath(path)}` : "";
+    problems.push(`${name}: ${shown}${place} is not allowed. ${own?.message ?? `It must be ${allowedBy(schema)}`}.`);
   }
   const settings = values as Settings;
   if (problems.length === 0 && !isLoopback(settings.host) && !settings.onebotToken) {
