@@ -92,12 +92,17 @@ export class Committer {
   }
 
   #announce(commits: Commit[]): void {
-    const news = new Set<string>();
+    const shrunk = new Set<string>();
+    const grown = new Map<string, Change["line"][]>();
     for (const { unit, step } of commits) {
-      if (step?.ends) news.add(`-${step.queue}`);
-      for (const { queue, payload } of unit.changes) news.add(`${payload === undefined ? "-" : "+"}${queue}`);
+      if (step?.ends) shrunk.add(step.queue);
+      for (const { queue, line, payload } of unit.changes) {
+        if (payload === undefined) shrunk.add(queue);
+        else if (!grown.get(queue)?.push(line)) grown.set(queue, [line]);
+      }
     }
-    for (const item of news) this.#wakeups.tell(item);
+    for (const queue of shrunk) this.#wakeups.tell(`-${queue}`);
+    for (const [queue, lines] of grown) this.#wakeups.tell(`+${queue}`, lines);
     this.#onWritten(commits.length);
   }
 }

@@ -81,7 +81,10 @@ export async function drain(
     return dueAt === undefined ? Infinity : Math.max(0, dueAt - clock.wall());
   }
 
-  const stopListening = wakeups.on(`+${work.queue}`, alarm.ring);
+  const stopListening = wakeups.on(`+${work.queue}`, (lines) => {
+    // A busy line rings when it ends. Until then a take would only step over it.
+    if (!lines?.every((line) => line !== undefined && busy.has(line))) alarm.ring();
+  });
   while (!signal.aborted) {
     try {
       await alarm.wait(await fill(), signal);

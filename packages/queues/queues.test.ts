@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { seedDatabase } from "../../test/support/database.ts";
 import { scratchFolder } from "../../test/support/scratch.ts";
 import { GiveUp, RetryLater } from "./index.ts";
@@ -71,6 +71,26 @@ describe.each([
       },
     );
     return fc.assert(property, { numRuns: 40 });
+  });
+
+  test("a row that joins a busy line causes no take, and runs when the line is free", async () => {
+    const queue = newQueue();
+    const stuck = latch();
+    const seen = [];
+    const add = (line, payload) => at.commit((unit) => unit.enqueue(queue, payload, { line }));
+    await add("stuck", 1);
+    consume(queue, { concurrency: 3 }, ({ line, payload }) => seen.push(payload) && line === "stuck" && stuck.opened);
+    await expect.poll(() => seen).toEqual([1]);
+
+    const query = vi.spyOn(at.storage.sql, "query");
+    onTestFinished(() => query.mockRestore());
+    for (const payload of [2, 3, 4, 5]) await add("stuck", payload);
+    // One may have been due since the start.
+    expect(query.mock.calls.filter(([{ name }]) => name === "oxherd_queue_take").length).toBeLessThan(2);
+    await add("other", 6);
+    await expect.poll(() => seen).toEqual([1, 6]);
+    stuck.open();
+    await expect.poll(() => seen).toEqual([1, 6, 2, 3, 4, 5]);
   });
 
   test("a line runs in order and one row at a time, beside a line that is stuck", async () => {

@@ -93,7 +93,7 @@ export class Queues {
 
   /** The rows pending in a queue or a family, delayed ones included. Its cost does not depend on them. */
   async size(queue: string): Promise<number> {
-    return (await this.#sql.query({ text: SIZE, values: [encodeName(queue)] })).rows[0].size;
+    return (await this.#sql.query({ name: "oxherd_queue_size", text: SIZE, values: [encodeName(queue)] })).rows[0].size;
   }
 
   /** Resolves when a queue or a family has fewer than `limit` rows, or the signal is aborted. */

@@ -1,14 +1,17 @@
 import { randomUUID } from "node:crypto";
 import type { Cancel } from "#time";
 
+/** Is told the lines of the rows, where they are known. A row without a line has undefined. */
+type Listener = (lines?: readonly (string | undefined)[]) => void;
+
 /** News of the queues: `+name` for rows added and `-name` for rows removed, in this process or another. */
 export class Wakeups {
   /** By this, a process knows its own news when Postgres brings it back. */
   readonly self = randomUUID().slice(0, 8);
-  readonly #listeners = new Map<string, Set<() => void>>();
+  readonly #listeners = new Map<string, Set<Listener>>();
 
   /** `news` may also be a whole family, such as `-inbox/`. */
-  on(news: string, listener: () => void): Cancel {
+  on(news: string, listener: Listener): Cancel {
     const listeners = this.#listeners.get(news) ?? new Set();
     this.#listeners.set(news, listeners.add(listener));
     return () => {
@@ -16,8 +19,8 @@ export class Wakeups {
     };
   }
 
-  tell(news: string): void {
-    for (const listener of this.#listeners.get(news) ?? []) listener();
+  tell(news: string, lines?: Parameters<Listener>[0]): void {
+    for (const listener of this.#listeners.get(news) ?? []) listener(lines);
     for (const listener of this.#listeners.get(news.slice(0, news.indexOf("/") + 1)) ?? []) listener();
   }
 

@@ -3,6 +3,8 @@ import { StorageError } from "./errors.ts";
 
 /** Three of these fit in one entry of a Postgres index. */
 const NAME_MAX_BYTES = 512;
+/** Printable ASCII but for quotes and backslashes, as nearly all names are. */
+const UNCHANGED = /^[ !#-[\]-~]*$/;
 const MAX_DEPTH = 1000;
 
 /** Postgres text holds no NUL or lone surrogate, so names are stored as they are written inside a JSON string. */
@@ -10,6 +12,7 @@ export function encodeName(name: string): string {
   if (typeof name !== "string") {
     throw new StorageError("storage_invalid", `A name in storage must be a string, not ${typeof name}.`);
   }
+  if (name.length <= NAME_MAX_BYTES && UNCHANGED.test(name)) return name;
   const encoded = JSON.stringify(name).slice(1, -1);
   checkSize(Buffer.byteLength(encoded), NAME_MAX_BYTES, "A name in storage", "Use a shorter one, or a hash.");
   return encoded;

@@ -18,7 +18,7 @@ type Row = Item<OutboxRow, Progress>;
 
 /** Reading ahead is cheaper, but a reply could then not overtake a broadcast in its chat. */
 const PACED = { concurrency: 128, lowConcurrency: 32, prefetch: 1 };
-const UNPACED = { concurrency: 64, lowConcurrency: 32, prefetch: 16 };
+const UNPACED = { concurrency: 256, lowConcurrency: 32, prefetch: 16 };
 /** With the queue's doubling waits, about eight minutes of server errors. */
 const ATTEMPTS = 10;
 /** Each may have shown the message, so they are fewer. */

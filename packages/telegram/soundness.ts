@@ -9,7 +9,9 @@ const MAX_DEPTH = 64;
 
 export function isShallow(value: unknown, levels = MAX_DEPTH): boolean {
   if (typeof value !== "object" || value === null) return true;
-  return levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1));
+  if (levels === 0) return false;
+  for (const key in value) if (!isShallow(value[key as keyof object], levels - 1)) return false;
+  return true;
 }
 
 export function isSoundEvent(event: ChatEvent): boolean {
