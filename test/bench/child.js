@@ -36,6 +36,11 @@ export class Child {
     }).then(JSON.parse);
   }
 
+  /** Settles as `work` does, or fails if the child ends first. */
+  outliving(work) {
+    return Promise.race([work, this.#exited.then(() => Promise.reject(new Error(`${this.#script} has ended.`)))]);
+  }
+
   async stop() {
     this.#signal("SIGTERM");
     const force = setTimeout(() => this.#signal("SIGKILL"), STOP_MS);

@@ -34,7 +34,7 @@ export async function serving(name, postgres, use) {
     const child = new Child(script, ["--port", port, ...args]);
     undo.unshift(() => child.stop());
     await child.line('"ready":true', START_MS);
-    return { pid: child.pid, url: `ws://127.0.0.1:${port}/onebot/v11/ws` };
+    return { child, url: `ws://127.0.0.1:${port}/onebot/v11/ws` };
   }
 
   return inScratch(async (data) => {
@@ -44,14 +44,14 @@ export async function serving(name, postgres, use) {
       const telegram = server.telegram && (await openTelegram());
       if (telegram) undo.unshift(telegram.close);
       const relay = server.app ? ["--relay", (await start("features/bare.js", [])).url] : [];
-      const { pid, url } = await start(server.script, [
+      const { child, url } = await start(server.script, [
         ...server.args({ data, token }),
         ...relay,
         ...(telegram?.args ?? []),
       ]);
       const side = telegram ?? (await openQQ({ url, token }));
       if (!telegram) undo.push(side.close);
-      return await use(side, server.postgres ? [pid, postgres.pid] : [pid]);
+      return await child.outliving(use(side, server.postgres ? [child.pid, postgres.pid] : [child.pid]));
     } finally {
       for (const step of undo) await step();
     }

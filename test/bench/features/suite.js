@@ -48,7 +48,7 @@ async function measure(load, side, pids, { warmup, seconds }) {
 /** A request that gets no answer must not hang the suite. */
 function unlessSilent(side, work) {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error("a request was not answered")), PATIENCE_MS);
+    const timer = setTimeout(() => reject(new Error("a request was not answered")), PATIENCE_MS).unref();
     side.onMessage = () => timer.refresh();
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
@@ -64,7 +64,7 @@ async function measureAll(names, postgres, options) {
       async function time(load) {
         if (!prepared.has(load.before)) await load.before?.(side.chats);
         // A new server has more to compile.
-        if (prepared.size === 0) await drive(load, side, options.warmup);
+        if (prepared.size === 0) await drive(load, side, 3 * options.warmup);
         prepared.add(load.before);
         return measure(load, side, pids, options);
       }
@@ -106,5 +106,5 @@ export const features = suite(
   run,
 )
   .argument("[cases...]", 'only those whose names have these words, such as menus or "state write"')
-  .option("--seconds <count>", "length of a run", positive, 1.2)
-  .option("--warmup <seconds>", "load before each run that is not measured", positive, 0.8);
+  .option("--seconds <count>", "length of a run", positive, 1)
+  .option("--warmup <seconds>", "load before each run that is not measured", positive, 0.6);
