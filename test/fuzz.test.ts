@@ -199,8 +199,9 @@ test("no Telegram update does harm, or holds up its chat", async () => {
   for (const [type, body] of fc.sample(fc.oneof(...updates), runs(400))) bot.emit(type, body);
   bot.emit("message", { ...sent, text: "deep", deep: JSON.parse("[".repeat(3500) + "]".repeat(3500)) });
   alice.say("/ping");
-  expect(await alice.texts(1)).toEqual(["pong"]);
+  await expect.poll(() => bot.unconfirmed).toBe(0);
   await expect.poll(async () => (await (await admin("/api/queues")).json()).queues.some((q) => q.pending)).toBe(false);
+  expect(await alice.texts(1)).toEqual(["pong"]);
   expect(Math.min(heard.length, dropped("unreadable_update"))).toBeGreaterThan(20);
   expectNoHarm();
 });

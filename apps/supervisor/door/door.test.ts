@@ -44,7 +44,7 @@ test("any request head is answered, and the hub hears only of accounts", async (
     }),
     runs(100),
   );
-  expect(asked.filter((id) => !/^[1-9]\d{0,15}$/.test(id))).toEqual([]);
+  expect(asked.filter((id) => !/^qq:[1-9]\d{0,15}$/.test(id))).toEqual([]);
 });
 
 test("a head over 16 KiB is refused, and the next is handed on", async () => {
