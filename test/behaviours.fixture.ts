@@ -25,8 +25,10 @@ export async function gather(urls, kinds = MIXED, { admin, over = () => {}, ...o
     expect(replies).toHaveLength(1);
     return replies[0];
   };
+  // The group may change holder meanwhile, and with some clients a new holder takes a repeat for the first.
+  let asked = 0;
   /** Waits until so many accounts can speak in the group, and gives the one that answers. */
-  const speakers = (count) => until(() => ask("/who").then(({ text, by }) => text === `${count}` && by));
+  const speakers = (count) => until(() => ask(`/who ${++asked}`).then(({ text, by }) => text === `${count}` && by));
   const responder = await speakers(bots.length);
   const others = bots.filter((bot) => bot !== responder);
   /** Shows that nothing else was on its way. */
@@ -368,7 +370,7 @@ export function fleetBehaviours(urls, { over, except } = {}) {
     test("a chat's history has both sides once, and goes on as its accounts leave", async () => {
       const { qq, bots, group, askers } = await privately();
       const lines = [];
-      const fromSetUp = /^(\/who|bot: \d)$/;
+      const fromSetUp = /^(\/who \d+|bot: \d)$/;
       const history = async (ask) =>
         (await ask(`/history qq:group:${group.id}`)).split(",").filter((line) => !fromSetUp.test(line));
       for (const [i, bot] of bots.entries()) {
