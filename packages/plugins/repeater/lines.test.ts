@@ -7,6 +7,7 @@ const read = (text) => lineOf(text, commands);
 test.each([
   ...["/help", "／help", "!ban", "#签到", "牛牛 /roll", "roll20", "ROLL 3", "签到今天", "c++ x"],
   ...["@all hi", "＠全体成员", "[CQ:face,id=1]", "see t.me", "https://例子.中国/", "138 001 380 00", "code 4821"],
+  ...["evil。com", "evil.\u200bcom", "48\u200b21", "\u200b/help"],
   ...["a\0b", "\ud83d", " ", "x".repeat(81), "ﷺ".repeat(10)],
 ])("%j is not learned", (text) => expect(read(text)).toBeUndefined());
 

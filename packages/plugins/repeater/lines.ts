@@ -5,7 +5,7 @@ const UNFIT = new RegExp(
   [
     /^[!#$%&*+,\-.:;=>\\^~。]\p{L}|^\/|\/\p{L}/u, // a command, also another bot's, or a path
     /@/u, // a mention that is typed out, as @all is
-    /[a-z\d]\.[a-z]{2}|\.рф|\[cq:/u, // a link, or a client's markup
+    /[a-z\d][.。][a-z]{2}|\.рф|\[cq:/u, // a link, or a client's markup
     /\d{4}|\d(?:[ ()-]*\d){6}/u, // a code or a phone number
     /(?!\n)[\p{Cc}\p{Cs}]/u, // Postgres refuses some of these
   ]
@@ -22,7 +22,13 @@ const RUN = /[\p{L}\p{N}\p{M}]+/gu;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u;
 const segmenter = new Intl.Segmenter("zh", { granularity: "word" });
 
-const folded = (text: string) => text.normalize("NFKC").toLowerCase().trim();
+/** Invisible characters go too, as they would carry a link or a number past the filter. */
+const folded = (text: string) =>
+  text
+    .normalize("NFKC")
+    .replace(/\p{Cf}/gu, "")
+    .toLowerCase()
+    .trim();
 
 /** A message that may be learned and said. */
 export interface Line {
@@ -66,5 +72,5 @@ export function startingWith(names: readonly string[]): RegExp {
 /** What a ban compares, so that case, spaces and punctuation do not get round it. */
 export function essenceOf(text: string): string {
   const plain = folded(text);
-  return plain.replace(/[\s\p{P}\p{S}\p{Cf}]/gu, "") || plain;
+  return plain.replace(/[\s\p{P}\p{S}]/gu, "") || plain;
 }
