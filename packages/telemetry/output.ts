@@ -8,9 +8,9 @@ export function forgivingOutput(onResumed: (lost: number, cause: Error) => void)
   let output: DestinationStream | undefined;
   let outage: { lost: number; cause: Error } | undefined;
 
-  // One that has failed would keep every later line in memory.
+  // One that has failed would keep every later line in memory. Pino emits its first error twice.
   const open = () =>
-    pino.destination({ sync: true }).on("error", (cause) => {
+    pino.destination({ sync: true }).once("error", (cause) => {
       output = undefined;
       outage = { lost: (outage?.lost ?? 0) + 1, cause };
     });
