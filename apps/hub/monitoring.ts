@@ -51,6 +51,9 @@ export async function startMonitoring(settings: Settings, ports: Ports, instrume
     return led;
   };
 
+  // A hub that starts with its cluster is up before the workers, and their absence is no news unless one goes.
+  let startingUntil = shards.live().length > 0 ? 0 : clock.now() + settings.hubStartGraceSec * 1000;
+
   const monitor = new Monitor(
     settings,
     {
@@ -59,6 +62,7 @@ export async function startMonitoring(settings: Settings, ports: Ports, instrume
       totals,
       status,
       speaks,
+      isExpected: ({ code }) => clock.now() < startingUntil && (code === "no_workers" || code === "worker_down"),
       stateOf: (worker) => (!peers.isLive(worker) ? "gone" : peers.isDraining(worker) ? "draining" : "up"),
       isMissed: (shard) => rollCall.missing().includes(shard),
       accountsOn: (worker) => accounts.online().filter((account) => accounts.homeOf(account) === worker).length,
@@ -86,6 +90,9 @@ export async function startMonitoring(settings: Settings, ports: Ports, instrume
     }),
     workers.sideReports.listen((report, process) => monitor.hear(process, report)),
     peers.onMember(({ role }, live) => role !== "hub" && !live && save()),
+    peers.onChange(({ type }) => {
+      if (type === "gone") startingUntil = 0;
+    }),
     every(clock, SHARE_EVERY_MS, share),
     told.listen((all) => {
       for (const [destination, theirs] of lease.leads ? [] : all) {

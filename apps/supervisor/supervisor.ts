@@ -79,6 +79,8 @@ export function startSupervisor({ project, workers: count, entry, env }: Supervi
     };
     const workers = shards.map((shard) => member(shard, "worker", () => ({ ...unpublished, OXHERD_SHARD: shard })));
     await start(...workers);
+    // Along with the workers, or it would raise the alarm over each.
+    onStop(() => void hub.stop());
 
     const advice = postgres && (await carryOverAdvice(project, postgres.url));
     if (advice) log.warn(advice);

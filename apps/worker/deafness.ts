@@ -26,7 +26,10 @@ export class Deafness {
     this.#accounts = accounts;
     this.#decisions = decisions;
     this.#sampledAt = now;
-    accounts.onChange(({ type, account }) => type === "presence" && this.#misses.delete(account));
+    // An account that moves stays online, and misses what is said until it has connected again.
+    accounts.onChange(
+      ({ type, account }) => (type === "presence" || type === "connected") && this.#misses.delete(account),
+    );
   }
 
   /** To be called about once a second. */

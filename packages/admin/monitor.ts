@@ -38,6 +38,8 @@ interface Observed {
   poolBudget(): number;
   /** Whether it is this process that pushes alerts and logs for the fleet. */
   speaks(): boolean;
+  /** Whether an alert is only shown for now, and neither logged nor pushed. */
+  isExpected?(alert: RaisedAlert): boolean;
   /** Brings in this process's own figures, before an answer. */
   refresh(): Promise<void>;
 }
@@ -54,6 +56,7 @@ export class Monitor {
   readonly #points = new Denque<Point>([], { capacity: POINTS });
   readonly #timers: Cancel[];
   #raised = new Map<string, RaisedAlert>();
+  #news = new Map<string, RaisedAlert>();
 
   constructor(settings: MonitorSettings, observed: Observed, instruments: Instruments) {
     const { clock } = instruments;
@@ -106,24 +109,26 @@ export class Monitor {
   /** As of now. */
   alerts(): RaisedAlert[] {
     const { clock, log } = this.#instruments;
-    const { accounts, status, speaks } = this.observed;
+    const { accounts, status, speaks, isExpected } = this.observed;
     const found = [
       ...status().alerts,
       ...alertsFromReports(this.#present(), (account) => accounts.isOnline(account)),
       ...this.#absences.alerts(clock.now()),
       ...this.#backlogs.alerts(),
     ];
-    const before = this.#raised;
-    this.#raised = new Map(
-      found.map((alert) => [keyOf(alert), { ...alert, since: before.get(keyOf(alert))?.since ?? clock.wall() }]),
-    );
+    const raised = found
+      .map((alert) => ({ ...alert, since: this.#raised.get(keyOf(alert))?.since ?? clock.wall() }))
+      .sort((a, b) => a.since - b.since);
+    const before = this.#news;
+    this.#raised = new Map(raised.map((alert) => [keyOf(alert), alert]));
+    this.#news = new Map([...this.#raised].filter(([, alert]) => !isExpected?.(alert)));
     if (speaks()) {
-      for (const [key, { code, message }] of this.#raised) if (!before.has(key)) log.warn({ alert: code }, message);
+      for (const [key, { code, message }] of this.#news) if (!before.has(key)) log.warn({ alert: code }, message);
       for (const [key, { code, subject }] of before) {
-        if (!this.#raised.has(key)) log.info({ alert: code, subject }, "An alert has cleared");
+        if (!this.#news.has(key)) log.info({ alert: code, subject }, "An alert has cleared");
       }
     }
-    return [...this.#raised.values()].sort((a, b) => a.since - b.since);
+    return [...this.#raised.values()];
   }
 
   series(since: number): Point[] {
@@ -162,8 +167,8 @@ export class Monitor {
     this.#points.push(pointOf(this.#instruments.clock.wall(), this.#fresh(), accounts.online().length));
     // Until a first report could have come, a hub that has just started sees no fleet.
     if (this.#points.length * TICK_MS < STALE_MS) return;
-    const alerts = this.alerts();
-    if (speaks()) for (const push of this.pushes.values()) void push.update(alerts);
+    this.alerts();
+    if (speaks()) for (const push of this.pushes.values()) void push.update([...this.#news.values()]);
   }
 
   /** A worker that has gone is shown, as stale, until its shard is given up or has a newer one. */
