@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { A, B, C, codeOf, failWith, G, PRIVATE, setUp } from "./outbound.fixture.ts";
+import { A, B, C, codeOf, failWith, G, H, PRIVATE, setUp } from "./outbound.fixture.ts";
 
 const quote = { type: "quote", id: "a-7" };
 const failing = (code, message = /./) => expect.objectContaining({ code, message: expect.stringMatching(message) });
@@ -40,9 +40,9 @@ describe("a reply", () => {
     expect(await callsWhenIdle).toBeGreaterThan(1);
   });
 
-  test("is never repeated after an unknown outcome, but three in a row cost the account its group", async () => {
+  test("is never repeated after an unknown outcome, but three in a row cost the account all its groups", async () => {
     const { send, qq, accounts, clock } = setUp();
-    accounts.apply({ type: "responds", account: A, chat: G });
+    for (const chat of [G, H]) accounts.apply({ type: "responds", account: A, chat });
     qq.answer = failWith("unknown_outcome");
     const responders = [];
     for (const text of "123") {
@@ -50,7 +50,7 @@ describe("a reply", () => {
       await clock.advance(100);
       responders.push(accounts.responderOf(G));
     }
-    expect(responders).toEqual([A, A, B]);
+    expect([responders, accounts.responderOf(H)]).toEqual([[A, A, B], B]);
     expect(qq.calls.map(({ account }) => account)).toEqual([A, A, A]);
   });
 

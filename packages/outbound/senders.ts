@@ -68,13 +68,16 @@ export class Senders {
   }
 
   /** A client can go on hearing while its sends hang. Nothing is sent again, but its groups' next replies go elsewhere. */
-  unanswered(chat: ChatId, account: AccountId): void {
+  unanswered(account: AccountId): void {
     const inARow = (this.#unanswered.get(account) ?? 0) + 1;
     this.#unanswered.set(account, inARow);
     const { accounts } = this.#fleet;
-    if (inARow < STUCK_AFTER || accounts.responderOf(chat) !== account) return;
-    const next = this.#speakers(chat, undefined).find((other) => !this.#unanswered.has(other));
-    if (next) accounts.apply({ type: "responds", account: next, chat });
+    if (inARow < STUCK_AFTER) return;
+    for (const chat of accounts.groupsOf(account)) {
+      if (accounts.responderOf(chat) !== account) continue;
+      const next = this.#speakers(chat, undefined).find((other) => !this.#unanswered.has(other));
+      if (next) accounts.apply({ type: "responds", account: next, chat });
+    }
   }
 
   #speakers(group: ChatId, candidates: Candidates): AccountId[] {
