@@ -71,3 +71,17 @@ test.each([
   await at.clock.advance(60_000);
   expect(at.sent).toEqual(["sure?", "undefined"]);
 });
+
+test("in a full lane, an answer is not shed as chatter is", async () => {
+  let release;
+  const setup = (plugin) => {
+    plugin.command("ask", async (ctx) => ctx.reply(`${(await ctx.prompt("what?"))?.text}`));
+    plugin.command("slow", () => new Promise((resolve) => (release = resolve)));
+    plugin.command("ping", (ctx) => ctx.reply("pong"));
+  };
+  const at = await hosting(setup, { laneCommand: 1, laneMaxWaiting: 1 });
+  for (const [text, user] of [["/ask"], ["/slow", "qq:51"], ["tea"], ["/ping", "qq:52"]]) await at.say(text, user);
+  release();
+  await at.clock.advance(60_000);
+  expect(at.sent).toEqual(["what?", "tea"]);
+});

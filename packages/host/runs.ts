@@ -51,9 +51,11 @@ export class MatcherRun implements Task {
     const { chat, user, account } = delivery.event;
     this.lane = matcher.lane;
     this.chat = chat;
-    this.passive = matcher.rule.kind === "passive";
+    const takesNoTurn = matcher.rule.kind === "passive";
+    // The answer to a question comes by a passive rule too, but somebody waits for it.
+    this.passive = takesNoTurn && matcher.part !== "active";
     // Each account's share of a fanout takes its own turn, so that a stuck account holds up no other.
-    this.person = this.passive ? undefined : delivery.extra ? `${user} ${account}` : user;
+    this.person = takesNoTurn ? undefined : delivery.extra ? `${user} ${account}` : user;
     this.optional = matcher.optional;
     this.timeoutMs = matcher.timeoutMs;
     this.durable = attendant?.work !== undefined && !matcher.optional;
