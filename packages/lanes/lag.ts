@@ -45,7 +45,8 @@ export class Lag {
     const now = this.#clock.now();
     // One turn can last for many seconds, and no timer fires in it.
     this.#check(now);
-    if (now >= this.#lagsUntil) return false;
+    // Even when the lag is over, a newcomer must not overtake those who wait.
+    if (now >= this.#lagsUntil && this.#waiting.size === 0) return false;
     if (this.#shareEndsAt === undefined) {
       this.#shareEndsAt = now + SHARE_MS;
       setImmediate(() => this.#turn());

@@ -80,6 +80,19 @@ test("passive handlers that compute yield a lagging loop to a command, and then 
   await expect.poll(() => started.filter(Number.isInteger)).toEqual(chatter);
 });
 
+test("a passive handler that comes as the lag ends does not overtake those that wait", async () => {
+  const { submit, started, clock } = setUp();
+  const now = clock.now.bind(clock);
+  let computed = 0;
+  vi.spyOn(clock, "now").mockImplementation(() => now() + computed);
+  const costs = { lags: 400, "uses the share": 30, waits: 0 };
+  for (const [name, ms] of Object.entries(costs)) submit(name, { passive: true, run: () => (computed += ms) });
+  expect(started).not.toContain("waits");
+  computed += 3000;
+  submit("later", { passive: true, run: () => {} });
+  await expect.poll(() => started).toEqual([...Object.keys(costs), "later"]);
+});
+
 test("in a full lane, passive handlers go after one that answers, and are shed before it", async () => {
   const { submit, started, ended, settle } = setUp({ laneCommand: 1, laneMaxWaiting: 2 });
   const running = submit("running");
