@@ -9,7 +9,7 @@ import { connectOnce } from "#cluster";
 import { isLoopback, type Settings } from "#config";
 import { reasonOf } from "#errors";
 import { upstreamsIn } from "#relay";
-import { postgresBackend } from "#storage";
+import { encodingFault, postgresBackend } from "#storage";
 import { BotApi, botsIn } from "#telegram";
 import { systemClock } from "#time";
 import { AdminClient } from "./admin-client.ts";
@@ -115,6 +115,7 @@ async function dataFolder({ dataDir }: Settings): Promise<Found[]> {
 }
 
 const FACTS = `select current_setting('server_version') as version, current_setting('max_connections')::int as connections,
+  current_setting('server_encoding') as encoding,
   has_database_privilege(current_database(), 'create') as creates, extract(epoch from clock_timestamp()) * 1000 as now`;
 
 async function database(settings: Settings): Promise<Found[]> {
@@ -128,12 +129,14 @@ async function database(settings: Settings): Promise<Found[]> {
   try {
     await client.connect();
     const askedAt = systemClock.wall();
-    const { version, connections, creates, now } = (await client.query(FACTS)).rows[0];
+    const { version, connections, encoding, creates, now } = (await client.query(FACTS)).rows[0];
     // The server read its clock at some time between the question and the answer.
     const aheadMs = Math.max(askedAt - now, 0) + Math.min(systemClock.wall() - now, 0);
     const wanted = settings.pgPoolBudget ?? settings.pgPoolSize;
+    const fault = encodingFault(encoding);
     return [
       ok(`Postgres ${version} answers.`),
+      ...(fault ? [fail(fault)] : []),
       ...(creates ? [] : [fail("This role cannot make Oxherd's schema. Grant it CREATE on the database.")]),
       ...(wanted < connections
         ? []

@@ -2,7 +2,7 @@ export { decodeName, decodeValue, encodeName, encodeValue } from "./encoding.ts"
 export { StorageError } from "./errors.ts";
 export { exportDatabase, importDatabase } from "./export-import.ts";
 export { lockFolder } from "./folder-lock.ts";
-export { postgresBackend } from "./postgres.ts";
+export { encodingFault, postgresBackend } from "./postgres.ts";
 export type { Holding, Roster } from "./roster.ts";
 export { type ScratchStorage, scratchStorage } from "./scratch.ts";
 export { type StorageSettings, storageSettings } from "./settings.ts";

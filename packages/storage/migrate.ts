@@ -6,6 +6,7 @@ import type { Checkout } from "./checkout.ts";
 import { StorageError, withoutQuery } from "./errors.ts";
 import { CORE_MIGRATIONS } from "./installed.ts";
 import { type ConnectionPool, drizzleOn } from "./pool.ts";
+import { encodingFault } from "./postgres.ts";
 import { core } from "./schema.ts";
 
 export interface Migrations {
@@ -34,6 +35,8 @@ export async function runMigrations(pool: ConnectionPool, migrations: Migrations
   const checkout = await pool.connect({ statementMs: timeoutMs, idleMs: timeoutMs });
   try {
     const latest = latestKnown(migrations);
+    const fault = encodingFault((await checkout.query("show server_encoding")).rows[0].server_encoding);
+    if (fault) throw new StorageError("storage_invalid", fault);
     await checkout.query(`set statement_timeout = ${Math.ceil(timeoutMs)}; set lock_timeout = 0`);
     await checkout.query(`select pg_advisory_lock(${MIGRATION_LOCK})`);
     const applied = await latestApplied(checkout, table);

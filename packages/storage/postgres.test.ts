@@ -71,6 +71,11 @@ test("processes that make and change the same keys in opposite orders lose no up
   expect(await server.query("select distinct json from oxherd.state", databaseUrl)).toEqual([{ json: "10" }]);
 });
 
+test("a database that cannot hold all text is refused", async () => {
+  await server.query("create database latin encoding 'LATIN1' template template0");
+  await expect(openForTest({ databaseUrl: new URL("latin", databaseUrl).href })).rejects.toThrow("encoding, LATIN1,");
+});
+
 test("a flood of slow queries stays within the pool, narrows the lane, and passes", async () => {
   const { budget, rows } = await openForTest({ databaseUrl, pgPoolSize: 3 });
   const backends = new Set();

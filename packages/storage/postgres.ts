@@ -41,3 +41,10 @@ export function postgresBackend(url: string, settings: StorageSettings): Backend
     },
   };
 }
+
+/** One character that the database cannot hold would fail every write that shares its statement. */
+export function encodingFault(encoding: string): string | undefined {
+  // SQL_ASCII keeps bytes as they come.
+  if (encoding === "UTF8" || encoding === "SQL_ASCII") return undefined;
+  return `The database's encoding, ${encoding}, cannot hold all text. Use one made with: createdb -E UTF8 -T template0`;
+}

@@ -7,11 +7,14 @@ export const TRANSFER_NAME = "oxherd-db";
 
 const CONNECT_MS = 30_000;
 
-/** Values travel as text, which these settings make exact and the same on every server. */
+/**
+ * Values travel as text, which these settings make exact and the same on every server. Scans start at the first row, as
+ * an export's two cursors on a table must agree.
+ */
 const SETTINGS = `
   set statement_timeout = 0; set idle_in_transaction_session_timeout = 0; set lock_timeout = '60s';
   set datestyle = iso; set intervalstyle = postgres; set extra_float_digits = 3; set bytea_output = hex;
-  set lc_monetary = 'C'; set search_path = ''`;
+  set lc_monetary = 'C'; set search_path = ''; set synchronize_seqscans = off`;
 
 /** Runs `work` on a connection of its own, whose end rolls back whatever was not committed. */
 export async function inSession<Result>(
