@@ -55,24 +55,30 @@ function unlessSilent(side, work) {
 }
 
 /** Starts each server once, for all the loads that run on it. */
-async function measureAll(names, postgres, options) {
+async function measureAll(cases, postgres, options) {
+  const about = new Map();
+  for (const { name, load, floor } of cases) {
+    const [feature] = name.split(" ");
+    about.set(load, { feature, name }).set(floor, { feature, name: `the floor of ${name}` });
+  }
   const figures = new Map();
-  const loads = [...names.keys()];
+  const loads = [...about.keys()];
   for (const server of new Set(loads.map(({ on }) => on))) {
     await serving(server, postgres, async (side, pids) => {
       const prepared = new Set();
       async function time(load) {
         if (!prepared.has(load.before)) await load.before?.(side.chats);
-        // A new server has more to compile.
-        if (prepared.size === 0) await drive(load, side, 3 * options.warmup);
-        prepared.add(load.before);
+        // A feature's first load has more to compile.
+        const { feature } = about.get(load);
+        if (!prepared.has(feature)) await drive(load, side, 4 * options.warmup);
+        prepared.add(load.before).add(feature);
         return measure(load, side, pids, options);
       }
       for (const load of loads.filter(({ on }) => on === server)) {
         const timed = await unlessSilent(side, time(load)).catch((error) => {
-          throw new Error(`${names.get(load)}, on ${server}: ${error.message}.`);
+          throw new Error(`${about.get(load).name}, on ${server}: ${error.message}.`);
         });
-        console.error(`${names.get(load)}: ${timed.cpuMicros.toFixed(1)} µs`);
+        console.error(`${about.get(load).name}: ${timed.cpuMicros.toFixed(1)} µs`);
         figures.set(load, timed);
       }
     });
@@ -85,11 +91,9 @@ async function run(options, wanted) {
   const unknown = wanted.find((part) => !CASES.some(({ name }) => isPart(name)(part)));
   if (unknown) throw new Error(`No case has "${unknown}". They are:\n${CASES.map(({ name }) => name).join("\n")}`);
   const cases = CASES.filter(({ name }) => wanted.length === 0 || wanted.some(isPart(name)));
-  const names = new Map();
-  for (const { name, load, floor } of cases) names.set(load, name).set(floor, `the floor of ${name}`);
 
   const figures = await inScratch((scratch) =>
-    withPostgres(scratch, (postgres) => measureAll(names, postgres, options)),
+    withPostgres(scratch, (postgres) => measureAll(cases, postgres, options)),
   );
   const rows = cases.map(({ name, load, floor, floorName }) => {
     const own = figures.get(load);
