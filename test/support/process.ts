@@ -5,6 +5,8 @@ import { createInterface } from "node:readline";
 import { until } from "./fleet.js";
 
 export const CLI = resolve("dist/apps/cli/index.js");
+/** See `vitest.config.ts`. */
+const V8_FLAGS = process.execArgv.filter((flag) => flag === "--liftoff-only");
 
 /**
  * Runs the built `oxherd` command. `settings` are variables without their prefix, and `cleanUp` is the hook that kills
@@ -12,7 +14,7 @@ export const CLI = resolve("dist/apps/cli/index.js");
  */
 export function oxherd(args, { cwd, settings = {}, cleanUp, stdout = "pipe", cli = CLI }) {
   const variables = Object.entries(settings).map(([name, value]) => [`OXHERD_${name}`, `${value}`]);
-  const child = spawn(process.execPath, [cli, ...args], {
+  const child = spawn(process.execPath, [...V8_FLAGS, cli, ...args], {
     cwd,
     stdio: ["pipe", stdout, "pipe"],
     env: { ...process.env, ...Object.fromEntries(variables) },
