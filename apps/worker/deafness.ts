@@ -26,10 +26,12 @@ export class Deafness {
     this.#accounts = accounts;
     this.#decisions = decisions;
     this.#sampledAt = now;
-    // An account that moves stays online, and misses what is said until it has connected again.
-    accounts.onChange(
-      ({ type, account }) => (type === "presence" || type === "connected") && this.#misses.delete(account),
-    );
+    accounts.onChange(({ type, account }) => {
+      if (type !== "presence" && type !== "connected") return;
+      // It could not hear what was said while it was away, as for a move, during which it counts as online.
+      this.#misses.delete(account);
+      this.#pending = this.#pending.filter(({ chat }) => !accounts.members(chat).has(account));
+    });
   }
 
   /** To be called about once a second. */
