@@ -1,11 +1,12 @@
 import { pace, say, startTraffic } from "../faults/traffic.ts";
 import { FakeQQ } from "../support/fleet.js";
+import { SURVIVOR } from "./faults.ts";
 
 const DIALECTS = ["napcat", "napcat-old", "llbot", "gocq", "lagrange"];
 const range = (length) => Array.from({ length }, (_, i) => i);
 
 /** Twelve accounts and a stuck one, with their chats and all that is said there. */
-export async function startQQ(url, cleanUp) {
+export async function startQQ({ url, cli }, cleanUp) {
   const qq = new FakeQQ({ url, redialMs: 1000 });
   cleanUp(() => qq.close());
   const accounts = qq.accounts(...range(12).map((i) => DIALECTS[i % DIALECTS.length]));
@@ -14,8 +15,12 @@ export async function startQQ(url, cleanUp) {
   const lone = accounts.map((account) => qq.group([account]));
   const friends = accounts.map((account) => account.chatWith("friend"));
   const withStuck = range(4).map((i) => qq.group([stuck, accounts[i], accounts[i + 4]]));
+  // It would never read that it is to move, which ends a rebalance.
+  await cli("accounts", "pin", `qq:${stuck.id}`, SURVIVOR);
   await qq.connect();
   await stuck.called("get_group_list");
+  // What lies in its socket is read after all when that closes.
+  for (const action of ["send_group_msg", "send_private_msg"]) stuck.override(action, () => {});
 
   const streams = [
     { name: "shared groups", chats: shared, perSecond: 20 },

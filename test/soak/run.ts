@@ -10,7 +10,7 @@ import { breakThings, SURVIVOR } from "./faults.ts";
 import { Processes } from "./processes.ts";
 import { startQQ } from "./qq.ts";
 import { openTelegram } from "./telegram.ts";
-import { unanswered, verdictOn } from "./verdict.ts";
+import { MINUTES_TO_JUDGE_MEMORY, unanswered, verdictOn } from "./verdict.ts";
 
 /** For the start, the last fault's end, and the wait for late answers. */
 const SLACK_MS = 6 * 60_000;
@@ -42,7 +42,7 @@ async function soak() {
     settings: telegram.settings,
     onRun: processes.add,
   });
-  const qq = await startQQ(rig.url, cleanUp);
+  const qq = await startQQ(rig, cleanUp);
   telegram.start();
   say(`Soaking for ${minutes} minutes with seed ${seed}`);
 
@@ -61,8 +61,17 @@ async function soak() {
   say("Waiting for the last answers");
   const [streams, updates] = await Promise.all([qq.stop(), telegram.stop()]);
   lost = unanswered(qq, history);
-  const { tables, broken } = verdictOn({ streams, lost, telegram: updates, memory, crashes: processes.crashes() });
+  const { tables, broken } = verdictOn({
+    streams,
+    lost,
+    telegram: updates,
+    memory,
+    crashes: processes.crashes(),
+    minutes,
+  });
   console.log(`\n${tables.join("\n\n")}\n`);
+  if (minutes < MINUTES_TO_JUDGE_MEMORY)
+    console.log(`Memory is not judged in under ${MINUTES_TO_JUDGE_MEMORY} minutes.`);
   return broken;
 }
 

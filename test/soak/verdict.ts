@@ -6,8 +6,10 @@ const IN_FLIGHT_MS = 2000;
 /** How long after a part is mended the others may take to notice. */
 const RECOVERY_MS = 4000;
 const UNEXPLAINED = "no fault near";
-/** How far a process may grow from early to late. A leak of 100 bytes for each message passes it in 20 minutes. */
+/** How far a process may grow from early to late. */
 const MOST_GROWTH = { live: 1.1, rss: 1.25 };
+/** Caches take about four minutes to fill, so in a shorter run "early" is too early. */
+export const MINUTES_TO_JUDGE_MEMORY = 10;
 const JUDGED = [SURVIVOR, "hub"];
 
 /** Whether docs/guarantees.md lets this fault cost this command its answer. */
@@ -38,12 +40,12 @@ export function unanswered({ streams, stuck }, history) {
 }
 
 /** The tables to print, and the promises that were broken. */
-export function verdictOn({ streams, lost, telegram, memory, crashes }) {
+export function verdictOn({ streams, lost, telegram, memory, crashes, minutes }) {
   const byFault = new Map();
   for (const { during } of lost) byFault.set(during, (byFault.get(during) ?? 0) + 1);
   const doubled = streams.reduce((sum, { doubled }) => sum + doubled, 0);
   const grown = memory
-    .filter(({ name }) => JUDGED.includes(name))
+    .filter(({ name }) => JUDGED.includes(name) && minutes >= MINUTES_TO_JUDGE_MEMORY)
     .filter((of) => !(of.liveLate <= of.liveEarly * MOST_GROWTH.live && of.rssLate <= of.rssEarly * MOST_GROWTH.rss));
 
   const tables = [
