@@ -73,7 +73,7 @@ test("a dial's tokens are secrets, and a wrong entry is not shown", () => {
   const settings = resolveSettings({ onebotDials: [{ url: "ws://c:1", token: "own", version: 12 }] }, env);
   expect(secretsIn(settings)).toEqual(expect.arrayContaining(["in%2Burl", "in+url", "shared", "own"]));
   expect(() => resolveSettings({ onebotDials: [{ url: "http://c:1", token: "own" }] }, {})).toThrow(
-    /^onebotDials in the config file: its value is not allowed. A client's URL is ws:/,
+    /^onebotDials in the config file: its value at \[0]\.url is not allowed. A client's URL is ws:/,
   );
 });
 
@@ -113,9 +113,10 @@ describe("in a cluster", () => {
       return true;
     };
     const doorPorts = {
-      askHub: async (id) => ({
-        shard: (await api("place", { headers: { "x-self-id": id } })).headers.get("x-oxherd-shard"),
-      }),
+      async askHub(account) {
+        const headers = { "x-self-id": account?.replace("qq:", "") ?? "unnamed" };
+        return { shard: (await api("place", { headers })).headers.get("x-oxherd-shard") };
+      },
       liveWorkers: () => workers.map((worker) => ({ name: worker.shard, hand: hand(worker) })),
     };
     const door = await openDoor({ host: "127.0.0.1", port: 0 }, doorPorts, testInstruments(systemClock));
