@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "#sdk";
+import { StateStore } from "../packages/storage/state.ts";
 import { seedDatabase } from "./support/database.ts";
 import { FakeQQ, until } from "./support/fleet.js";
 import { startNats } from "./support/nats.ts";
@@ -118,6 +119,19 @@ describe.each([
     };
     expect(await ask(handler).texts(1)).toEqual(["hi! 2 42"]);
     expect(await (await askOnQQ(handler)).group.texts(1)).toEqual(["hi! 2 42"]);
+  });
+
+  test("a handler's many jobs cost one look at its language", async () => {
+    const job = declare({}, () => {});
+    const read = vi.spyOn(StateStore.prototype, "read");
+    onTestFinished(() => read.mockRestore());
+    const { group } = await askOnQQ(async (ctx) => {
+      await Promise.all(range(20).map(() => ctx.enqueue(job, undefined, { delay: "1d" })));
+      await ctx.reply("enqueued");
+    });
+    await group.texts(1);
+    const languages = read.mock.calls.map(([{ name }]) => name).filter((name) => name.endsWith(":language"));
+    expect(languages).toEqual(["person:language", "chat:language"]);
   });
 
   test("a durable handler's job is enqueued once, by the try that commits", async () => {

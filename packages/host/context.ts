@@ -34,6 +34,7 @@ export class MatchContext extends LaneContext implements EventContext {
   readonly #delivery: Delivery<Policy>;
   readonly #selected: Planned;
   #permit: Promise<void> | undefined;
+  #asked: (() => ReturnType<MatchContext["translator"]>) | undefined;
   args: unknown;
   options: unknown;
   /** Only a handler that is its event's one answer can ask questions. */
@@ -142,7 +143,9 @@ export class MatchContext extends LaneContext implements EventContext {
   }
 
   protected override async origin(): Promise<Origin> {
-    const { preferred } = await this.translator();
+    // A handler may enqueue thousands of jobs.
+    this.#asked ??= this.owner.languages.remembering(() => this.translator());
+    const { preferred } = await this.#asked();
     return { account: this.account, chat: this.chat, person: this.user, languages: preferred };
   }
 
