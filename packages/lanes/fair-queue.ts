@@ -33,8 +33,10 @@ export class FairQueue<T> {
     const line = this.#lines.get(key);
     const index = line?.indexOf(item) ?? -1;
     if (!line || index < 0) return false;
-    if (line.length === 1) this.#lines.delete(key);
+    // Emptied even if it goes, as the map's outgrown tables keep it for a while.
+    if (index === line.length - 1) line.pop();
     else line.splice(index, 1);
+    if (line.length === 0) this.#lines.delete(key);
     this.#size--;
     return true;
   }

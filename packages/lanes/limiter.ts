@@ -252,5 +252,6 @@ export class Limiter {
     } catch (err) {
       this.#env.log.error({ err, lane: run.task.lane }, "Could not report how a task ended");
     }
+    run.letGo();
   }
 }

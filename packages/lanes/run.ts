@@ -17,10 +17,19 @@ interface Slots {
 }
 
 const ignore = () => {};
+const NO_TASK: Task = {
+  lane: "command",
+  chat: "",
+  person: undefined,
+  optional: false,
+  timeoutMs: undefined,
+  run: ignore,
+  end: ignore,
+};
 
 /** One task's way through its lane. Its limiter moves it from state to state. */
 export class Run implements Slot {
-  readonly task: Task;
+  task: Task;
   state: State = "behind";
   /** False for a task that started at once and has returned no promise: the limiter keeps no record of those. */
   tracked = false;
@@ -46,6 +55,16 @@ export class Run implements Slot {
   abort(reason: Error): void {
     this.#controller ??= new AbortController();
     this.#controller.abort(reason);
+  }
+
+  /**
+   * The tables that a long-lived Map or Set has outgrown keep their entries until a full collection. Through an ended
+   * run they would keep its timers and its handler's context, for every young collection to copy.
+   */
+  letGo(): void {
+    this.task = NO_TASK;
+    this.cancelDeadline = undefined;
+    this.cancelAlarm = undefined;
   }
 
   pause<T>(waiting: Promise<T>): Promise<T> {
