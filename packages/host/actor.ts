@@ -13,14 +13,14 @@ import { checked } from "#checks";
 import type { Translator } from "#i18n";
 import type { Job, Origin } from "#jobs";
 import type { Outgoing, Sending } from "#outbound";
-import { NamedBuffer, type ReadonlyBuffer, recentOptions } from "./buffer.ts";
 import { checkReach, servesSandbox } from "./confinement.ts";
 import type { Actor, Locked, SendOptions, Sent } from "./context-api.ts";
-import { broadcast, cancel, enqueue } from "./job-orders.ts";
 import type { Audience } from "./languages.ts";
 import type { Owner } from "./services.ts";
-import { bounded } from "./sharing.ts";
+import { NamedBuffer, type ReadonlyBuffer, recentOptions } from "./sharing/buffer.ts";
+import { bounded } from "./sharing/sharing.ts";
 import type { State, StateOwner } from "./state.ts";
+import { broadcast, cancel, enqueue } from "./tasks/job-orders.ts";
 
 /** What a plugin can do outside any lane. Subclasses add a slot to give up while waiting, and an event for defaults. */
 export class PluginActor implements Actor {

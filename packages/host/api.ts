@@ -8,8 +8,6 @@ import type { LaneName } from "#lanes";
 import type { SkillPublisher } from "#skills";
 import type { Duration } from "#time";
 import type { AccessRules, Permission } from "./access.ts";
-import type { Activity } from "./activity.ts";
-import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
 import type {
   Actor,
   BufferOptions,
@@ -19,13 +17,15 @@ import type {
   MessageContext,
   TaskContext,
 } from "./context-api.ts";
-import type { PastMessage } from "./history.ts";
+import type { MenuPublisher } from "./dialogue/menus.ts";
 import type { HandlerHook, SendHook } from "./hooks.ts";
-import type { JobPublisher } from "./job-api.ts";
-import type { MenuPublisher } from "./menus.ts";
-import type { Per, QuotaOptions } from "./quotas.ts";
+import type { Activity } from "./sharing/activity.ts";
+import type { NamedBuffer, ReadonlyBuffer } from "./sharing/buffer.ts";
+import type { PastMessage } from "./sharing/history.ts";
+import type { Per, QuotaOptions } from "./sharing/quotas.ts";
 import type { State, StateScope } from "./state.ts";
-import type { Thread, ThreadCode } from "./threads.ts";
+import type { JobPublisher } from "./tasks/job-api.ts";
+import type { Thread, ThreadCode } from "./tasks/threads.ts";
 import type { Times } from "./timetable.ts";
 
 export interface PluginDefinition<Fields extends z.ZodRawShape = z.ZodRawShape> {

@@ -17,11 +17,11 @@ import type { RunSkill } from "#skills";
 import type { Logger } from "#telemetry";
 import type { Duration } from "#time";
 import type { Permission } from "./access.ts";
-import type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
-import type { JobOrders } from "./job-api.ts";
 import type { Audience } from "./languages.ts";
+import type { NamedBuffer, ReadonlyBuffer } from "./sharing/buffer.ts";
 import type { State, StateOwner } from "./state.ts";
-import type { Thread, ThreadCode } from "./threads.ts";
+import type { JobOrders } from "./tasks/job-api.ts";
+import type { Thread, ThreadCode } from "./tasks/threads.ts";
 
 /** A message that is in its account's queue. */
 export interface Sent {

@@ -1,13 +1,13 @@
 export type { Permission } from "./access.ts";
-export type { Activity } from "./activity.ts";
 export type { Plugin, PluginDefinition } from "./api.ts";
-export type { NamedBuffer, ReadonlyBuffer } from "./buffer.ts";
 export type { EventContext, MessageContext, TaskContext } from "./context-api.ts";
-export type { Explanation, Supposed } from "./explanation.ts";
-export type { PastMessage } from "./history.ts";
 export { Host } from "./host.ts";
-export type { JobContext } from "./job-api.ts";
 export { configOf } from "./plugin-config.ts";
 export { type RelayedPlan, relaying } from "./relaying.ts";
+export type { Activity } from "./sharing/activity.ts";
+export type { NamedBuffer, ReadonlyBuffer } from "./sharing/buffer.ts";
+export type { PastMessage } from "./sharing/history.ts";
 export type { State } from "./state.ts";
+export type { JobContext } from "./tasks/job-api.ts";
+export type { Explanation, Supposed } from "./watching/explanation.ts";
 export type { Outbox } from "./work.ts";

@@ -5,7 +5,7 @@ import { PluginActor } from "./actor.ts";
 import type { Handler, TaskContext } from "./context-api.ts";
 import type { Owner } from "./services.ts";
 import type { StateOwner } from "./state.ts";
-import type { Thread, ThreadCode } from "./threads.ts";
+import type { Thread, ThreadCode } from "./tasks/threads.ts";
 
 export class LaneContext extends PluginActor implements TaskContext {
   protected slot: Slot;

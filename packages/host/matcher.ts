@@ -4,12 +4,12 @@ import { LONGEST_CLAIM_MS } from "#coordination";
 import type { Matcher, Rule } from "#dispatch";
 import { type Lane, laneName } from "#lanes";
 import { permissions } from "./access.ts";
-import type { Activity } from "./activity.ts";
 import type { WhenBusy } from "./api.ts";
 import type { MatchContext } from "./context.ts";
 import type { Handler } from "./context-api.ts";
-import { type Per, per, type Quota, quota } from "./quotas.ts";
 import type { Owner } from "./services.ts";
+import type { Activity } from "./sharing/activity.ts";
+import { type Per, per, type Quota, quota } from "./sharing/quotas.ts";
 
 /** A matcher with everything needed to run it. */
 export interface Hosted extends Matcher {

@@ -2,16 +2,16 @@ import { isGroup, isPretend } from "#chat";
 import { parseArguments, usageOf } from "#dispatch";
 import type { Delivery, Policy } from "#gate";
 import type { Lane, Outcome, Slot, Task } from "#lanes";
-import type { Activities } from "./activity.ts";
 import { runPluginCode } from "./confinement.ts";
 import { MatchContext } from "./context.ts";
-import { Conversation } from "./conversation.ts";
-import { cooldownName } from "./cooldowns.ts";
-import type { Planned } from "./offer.ts";
-import type { Stopwatch } from "./plugin-meter.ts";
-import { whoseUse } from "./quotas.ts";
-import type { RunRecord } from "./run-record.ts";
-import { bounded } from "./sharing.ts";
+import { Conversation } from "./dialogue/conversation.ts";
+import type { Planned } from "./dialogue/offer.ts";
+import type { Activities } from "./sharing/activity.ts";
+import { cooldownName } from "./sharing/cooldowns.ts";
+import { whoseUse } from "./sharing/quotas.ts";
+import { bounded } from "./sharing/sharing.ts";
+import type { Stopwatch } from "./watching/plugin-meter.ts";
+import type { RunRecord } from "./watching/run-record.ts";
 import type { UnitOfWork } from "./work.ts";
 
 /** Whoever submits a run and wants a say in it. */

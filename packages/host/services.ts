@@ -15,13 +15,13 @@ import type { Logger } from "#telemetry";
 import type { Clock } from "#time";
 import type { WhenBusy } from "./api.ts";
 import type { Handler, HelpEntry, TaskContext } from "./context-api.ts";
+import type { Prompts } from "./dialogue/prompts.ts";
 import type { Hooks } from "./hooks.ts";
 import type { Languages } from "./languages.ts";
 import type { Hosted } from "./matcher.ts";
-import type { PluginMeter } from "./plugin-meter.ts";
-import type { Prompts } from "./prompts.ts";
-import type { RunRecord } from "./run-record.ts";
-import type { Sharing } from "./sharing.ts";
+import type { Sharing } from "./sharing/sharing.ts";
+import type { PluginMeter } from "./watching/plugin-meter.ts";
+import type { RunRecord } from "./watching/run-record.ts";
 import type { Outbox, UnitOfWork } from "./work.ts";
 
 /** The parts of the runtime that the host puts at plugins' disposal. */

@@ -6,14 +6,14 @@ import type { Slot } from "#lanes";
 import type { Outgoing } from "#outbound";
 import type { RunSkill } from "#skills";
 import { Deferred } from "#time";
-import { runPluginCode } from "./confinement.ts";
-import type { Handler, SendOptions, Sent } from "./context-api.ts";
+import { runPluginCode } from "../confinement.ts";
+import type { Handler, SendOptions, Sent } from "../context-api.ts";
+import { LaneContext } from "../lane-context.ts";
+import type { Audience } from "../languages.ts";
+import type { Owner } from "../services.ts";
+import type { StateOwner } from "../state.ts";
+import { lazySending, type UnitOfWork, usesOutbox } from "../work.ts";
 import type { JobContext } from "./job-api.ts";
-import { LaneContext } from "./lane-context.ts";
-import type { Audience } from "./languages.ts";
-import type { Owner } from "./services.ts";
-import type { StateOwner } from "./state.ts";
-import { lazySending, type UnitOfWork, usesOutbox } from "./work.ts";
 
 const jobOptions = z.strictObject({
   payload: schema.default(z.undefined("Declare a `payload` schema for the job")),

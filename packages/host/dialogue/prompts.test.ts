@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { hosting, storeInMemory } from "./host.fixture.ts";
+import { hosting, storeInMemory } from "../host.fixture.ts";
 
 function survey(plugin) {
   plugin.command("ask", { timeout: "1s" }, async (ctx) => {

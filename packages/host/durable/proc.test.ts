@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
-import { startPostgres } from "../../test/support/postgres.ts";
+import { startPostgres } from "../../../test/support/postgres.ts";
 import { A, B, BASIC, copyOf, PRIVATE, processing, QQ, SUPERGROUP } from "./proc.fixture.ts";
 
 let postgres;

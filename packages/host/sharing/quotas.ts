@@ -3,8 +3,8 @@ import { type ChatEvent, withoutTopic } from "#chat";
 import { RUNTIME } from "#menus";
 import type { Storage } from "#storage";
 import { type Instruments, throttle } from "#telemetry";
-import { type Times, timesFields, withTimetable } from "./timetable.ts";
-import type { UnitOfWork } from "./work.ts";
+import { type Times, timesFields, withTimetable } from "../timetable.ts";
+import type { UnitOfWork } from "../work.ts";
 
 const ROWS = { plugin: RUNTIME, name: "quota ", scope: "" };
 const PRUNE_EVERY_MS = 3_600_000;

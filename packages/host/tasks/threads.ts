@@ -94,7 +94,7 @@ export class Threads {
 
 async function openPool(): Promise<Piscina<ThreadCall>> {
   const { Piscina } = await import("piscina");
-  const filename = installed("dist/packages/host/thread-entry.js");
+  const filename = installed("dist/packages/host/tasks/thread-entry.js");
   // The process's own flags may not be valid for a thread.
   const pool = new Piscina({ filename, minThreads: 0, maxThreads: THREADS, idleTimeout: IDLE_MS, execArgv: [] });
   // A thread that fails between calls is replaced, and must not take the process with it.

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { startPostgres } from "../../test/support/postgres.ts";
-import { open } from "../storage/storage.fixture.ts";
-import { GROUP, hosting, storeInMemory } from "./host.fixture.ts";
+import { startPostgres } from "../../../test/support/postgres.ts";
+import { open } from "../../storage/storage.fixture.ts";
+import { GROUP, hosting, storeInMemory } from "../host.fixture.ts";
 
 const USED_UP = "That has been used up for now. Try again later.";
 const limited = (options, store = storeInMemory()) =>

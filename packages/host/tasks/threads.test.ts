@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { scratchFolder } from "../../test/support/scratch.ts";
-import { hosting } from "./host.fixture.ts";
+import { scratchFolder } from "../../../test/support/scratch.ts";
+import { hosting } from "../host.fixture.ts";
 
 const SOURCE = `import { isMainThread } from "node:worker_threads";
   export default function work(what: string): string {

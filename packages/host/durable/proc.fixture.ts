@@ -9,7 +9,7 @@ import { Outbound, SendQueues } from "#outbound";
 import { enqueueCopy, INBOX, Queues } from "#queues";
 import { openStorage } from "#storage";
 import { systemClock } from "#time";
-import { testInstruments } from "../../test/support/instruments.ts";
+import { testInstruments } from "../../../test/support/instruments.ts";
 
 export const [A, B, QQ] = ["tg:1", "tg:2", "qq:1"];
 export const [PRIVATE, SUPERGROUP, BASIC] = ["tg:private:50", "tg:group:-1001", "tg:group:-5"];

@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
 import { type Choice, DurableChooser, DurableRecord, deliveryOf } from "#gate";
 import { INBOX_SHARES, type InboxCopy, type Item, type Running } from "#queues";
-import { type BusyChats, discards, isDeleted, isDiscardable } from "./busy.ts";
+import { type BusyChats, discards, isDeleted, isDiscardable } from "../busy.ts";
+import type { Plan } from "../host.ts";
+import type { Hosting } from "../hosting.ts";
 import { DurableRuns, type Errand, type Settled } from "./durable-runs.ts";
-import type { Plan } from "./host.ts";
-import type { Hosting } from "./hosting.ts";
 
 interface Progress extends Settled {
   readonly choices: readonly Choice[];

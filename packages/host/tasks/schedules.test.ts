@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { hosting, storeInMemory } from "./host.fixture.ts";
-import { timesFields, withTimetable } from "./timetable.ts";
+import { hosting, storeInMemory } from "../host.fixture.ts";
+import { timesFields, withTimetable } from "../timetable.ts";
 
 const timetable = (times) => z.object(timesFields).transform(withTimetable).parse(times).next;
 

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { AccountId, ChatId, Content, Media, UserId } from "#chat";
 import type { Job } from "#jobs";
 import type { Duration } from "#time";
-import type { Handler, Sent, TaskContext } from "./context-api.ts";
+import type { Handler, Sent, TaskContext } from "../context-api.ts";
 
 export interface EnqueueOptions {
   readonly delay?: Duration;

@@ -3,7 +3,7 @@ import type { Outgoing, Sending } from "#outbound";
 import type { Ticket, Unit } from "#queues";
 import type { StateKey } from "#storage";
 import { Deferred } from "#time";
-import { lazySending, post, type UnitOfWork, usesOutbox, type WorkServices } from "./work.ts";
+import { lazySending, post, type UnitOfWork, usesOutbox, type WorkServices } from "../work.ts";
 
 /** What a handler's calls saw, in order for each kind of call and state key. */
 export type Journal = Record<string, unknown[]>;

@@ -3,7 +3,7 @@ import { RUNTIME } from "#menus";
 import type { StateStore } from "#storage";
 import type { Instruments } from "#telemetry";
 import type { Cancel } from "#time";
-import type { Timetable } from "./timetable.ts";
+import type { Timetable } from "../timetable.ts";
 
 /** A task that cannot start within this of its time is skipped. */
 const LATEST_MS = 60_000;

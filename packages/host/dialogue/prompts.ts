@@ -4,11 +4,11 @@ import type { Selected } from "#dispatch";
 import { CodedError } from "#errors";
 import type { Instruments, Tally } from "#telemetry";
 import type { Cancel, Clock } from "#time";
-import { barOf } from "./access.ts";
-import type { MatchContext } from "./context.ts";
-import { type Hosted, hostMatcher } from "./matcher.ts";
+import { barOf } from "../access.ts";
+import type { MatchContext } from "../context.ts";
+import { type Hosted, hostMatcher } from "../matcher.ts";
+import type { Owner } from "../services.ts";
 import { isMeantForItself, Offer, type Planned } from "./offer.ts";
-import type { Owner } from "./services.ts";
 
 const MAX_WAITING = 10_000;
 const PASS_ON_MS = 2000;

@@ -2,7 +2,7 @@ import { join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Frame, framesOf } from "#telemetry";
 
-const PACKAGES = fileURLToPath(new URL("..", import.meta.url));
+const PACKAGES = fileURLToPath(new URL("../..", import.meta.url));
 const STOCK_PLUGINS = join(PACKAGES, "plugins") + sep;
 
 const isRuntime = ({ file }: Frame) => file.startsWith(PACKAGES) && !file.startsWith(STOCK_PLUGINS);

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { CoordinationError } from "#coordination";
 import { z } from "#sdk";
-import { BOT, GROUP, hosting } from "./host.fixture.ts";
+import { BOT, GROUP, hosting } from "../host.fixture.ts";
 
 const never = () => new Promise(() => {});
 const codeOf = (work) => work.catch(({ code }) => code);

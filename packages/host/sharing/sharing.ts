@@ -3,13 +3,13 @@ import { z } from "zod";
 import { checked, durationOrZero } from "#checks";
 import type { BufferLimits, Coordination, SharedBuffer } from "#coordination";
 import type { Instruments, Tally } from "#telemetry";
+import { lifetime } from "../matcher.ts";
+import type { Services } from "../services.ts";
 import { type BufferTallies, NamedBuffer } from "./buffer.ts";
 import { Cooldowns, takeAgain } from "./cooldowns.ts";
 import { History } from "./history.ts";
 import { type HeldLock, Locks } from "./locks.ts";
-import { lifetime } from "./matcher.ts";
 import { Quotas } from "./quotas.ts";
-import type { Services } from "./services.ts";
 
 const LONGEST_PLAIN_NAME = 200;
 

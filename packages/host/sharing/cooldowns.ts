@@ -1,7 +1,7 @@
 import type { ChatEvent } from "#chat";
 import { type Claims, CoordinationError, LocalClaims } from "#coordination";
 import type { Instruments, Tally } from "#telemetry";
-import type { Hosted } from "./matcher.ts";
+import type { Hosted } from "../matcher.ts";
 import { whoseUse } from "./quotas.ts";
 
 export const cooldownName = (

@@ -3,9 +3,9 @@ import type { Content, Message } from "#chat";
 import { checked, duration } from "#checks";
 import type { Outcome, Slot, Task } from "#lanes";
 import { type Cancel, Deferred } from "#time";
-import type { MatchContext } from "./context.ts";
-import type { Hosted } from "./matcher.ts";
-import type { Owner } from "./services.ts";
+import type { MatchContext } from "../context.ts";
+import type { Hosted } from "../matcher.ts";
+import type { Owner } from "../services.ts";
 
 const LONGEST_WAIT_MS = 3_600_000;
 

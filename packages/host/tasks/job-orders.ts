@@ -3,8 +3,8 @@ import { type AccountId, type ChatId, type Content, isChatId, isPretend, isUserI
 import { checked, durationOrZero } from "#checks";
 import { BROADCAST, type Job, type Origin } from "#jobs";
 import { checkMessage } from "#outbound";
-import { checkReach } from "./confinement.ts";
-import type { Owner } from "./services.ts";
+import { checkReach } from "../confinement.ts";
+import type { Owner } from "../services.ts";
 
 const MAX_CHATS = 100_000;
 

@@ -1,5 +1,5 @@
 import type { Selected } from "#dispatch";
-import type { Hosted } from "./matcher.ts";
+import type { Hosted } from "../matcher.ts";
 
 /** A message that a menu or a question may want. That cannot be told at once, so the other matchers wait for the verdict. */
 export class Offer {

@@ -3,10 +3,10 @@ import type { Delivery, Policy } from "#gate";
 import type { Outcome } from "#lanes";
 import { GiveUp, type Item, RetryLater } from "#queues";
 import { Deferred, endsWithin } from "#time";
+import type { Hosting } from "../hosting.ts";
+import type { Hosted } from "../matcher.ts";
+import { MatcherRun } from "../runs.ts";
 import { BufferedWork, type Journal } from "./buffered-work.ts";
-import type { Hosting } from "./hosting.ts";
-import type { Hosted } from "./matcher.ts";
-import { MatcherRun } from "./runs.ts";
 
 /** One handler that an update has selected. */
 export interface Errand {

@@ -16,15 +16,15 @@ import {
 } from "#menus";
 import type { Instruments } from "#telemetry";
 import type { Cancel } from "#time";
-import type { WhenBusy } from "./api.ts";
-import type { MatchContext } from "./context.ts";
-import type { MessageContext } from "./context-api.ts";
-import type { Languages } from "./languages.ts";
-import { type Hosted, hostMatcher } from "./matcher.ts";
+import type { WhenBusy } from "../api.ts";
+import type { MatchContext } from "../context.ts";
+import type { MessageContext } from "../context-api.ts";
+import type { Languages } from "../languages.ts";
+import { type Hosted, hostMatcher } from "../matcher.ts";
+import type { Owner, Services } from "../services.ts";
+import { State } from "../state.ts";
+import type { UnitOfWork } from "../work.ts";
 import { isMeantForItself, Offer, type Planned } from "./offer.ts";
-import type { Owner, Services } from "./services.ts";
-import { State } from "./state.ts";
-import type { UnitOfWork } from "./work.ts";
 
 type Empty = Record<never, never>;
 

@@ -5,11 +5,11 @@ import type { Outcome } from "#lanes";
 import type { Sending } from "#outbound";
 import { QueueError } from "#queues";
 import { type Decisions, type StepType, type Tally, type TracedInstruments, throttle } from "#telemetry";
-import { barOf } from "./access.ts";
-import type { Plan } from "./host.ts";
-import type { Hosted } from "./matcher.ts";
+import { barOf } from "../access.ts";
+import type { Plan } from "../host.ts";
+import type { Hosted } from "../matcher.ts";
+import type { Owner } from "../services.ts";
 import type { Stopwatch } from "./plugin-meter.ts";
-import type { Owner } from "./services.ts";
 
 /** A matcher that an event fits and does not select. Without a blocker, it was not eligible. */
 export interface PassedOver {

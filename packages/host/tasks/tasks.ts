@@ -3,13 +3,13 @@ import { type AccountId, isPretend } from "#chat";
 import { checked, duration } from "#checks";
 import { type Lane, type LaneName, laneName, type Outcome, type Slot } from "#lanes";
 import type { Cancel } from "#time";
-import { runPluginCode, servesSandbox } from "./confinement.ts";
-import type { Handler, TaskContext } from "./context-api.ts";
-import { AccountContext, LaneContext } from "./lane-context.ts";
-import type { Stopwatch } from "./plugin-meter.ts";
-import type { Owner } from "./services.ts";
-import { bounded } from "./sharing.ts";
-import { timesFields, withTimetable } from "./timetable.ts";
+import { runPluginCode, servesSandbox } from "../confinement.ts";
+import type { Handler, TaskContext } from "../context-api.ts";
+import { AccountContext, LaneContext } from "../lane-context.ts";
+import type { Owner } from "../services.ts";
+import { bounded } from "../sharing/sharing.ts";
+import { timesFields, withTimetable } from "../timetable.ts";
+import type { Stopwatch } from "../watching/plugin-meter.ts";
 
 const backgroundOptions = z.strictObject({
   every: duration,

@@ -2,12 +2,12 @@ import { distance } from "fastest-levenshtein";
 import { type AccountId, isGroup, type Message, platformOf, type Segment, userId } from "#chat";
 import { Dispatcher, lineOf, parseArguments, type Selected } from "#dispatch";
 import { Metrics } from "#telemetry";
-import { barOf } from "./access.ts";
-import { cooldownName } from "./cooldowns.ts";
+import { barOf } from "../access.ts";
+import type { Hosting } from "../hosting.ts";
+import type { Hosted } from "../matcher.ts";
+import type { Services } from "../services.ts";
+import { cooldownName } from "../sharing/cooldowns.ts";
 import type { Explanation, MatcherExplanation, Supposed } from "./explanation.ts";
-import type { Hosting } from "./hosting.ts";
-import type { Hosted } from "./matcher.ts";
-import type { Services } from "./services.ts";
 
 type Finding = Pick<MatcherExplanation, "outcome" | "why">;
 
