@@ -41,7 +41,8 @@ export async function openQQ(target) {
   const chats = range(CHATS).map((i) => {
     const account = accounts[i % ACCOUNTS];
     const group = qq.group([account], { id: FIRST_GROUP + i });
-    const say = (text, person = i) => account.emit(eventOf(++ids, group.id, FIRST_PERSON + person, text));
+    let sequence = 0;
+    const say = (text, person = i) => account.emit(eventOf(++ids, ++sequence, group.id, FIRST_PERSON + person, text));
     return new Chat({ say, choose: (index) => say(`${index + 1}`) });
   });
   const side = { chats, unasked: 0, close: () => qq.close() };
@@ -57,10 +58,10 @@ export async function openQQ(target) {
   return side;
 }
 
-const eventOf = (id, group_id, user_id, text) => ({
+const eventOf = (id, sequence, group_id, user_id, text) => ({
   user_id,
   message_id: id,
-  real_seq: `${id}`,
+  real_seq: `${sequence}`,
   message_type: "group",
   sender: { user_id, nickname: `群友${user_id % 1000}`, card: "", role: "member" },
   raw_message: text,
