@@ -1,6 +1,13 @@
 import type { AccountId, ChatEvent, ChatId, MessageId, UserId } from "#chat";
 
-const idIn = (copy: ChatEvent) => (copy.kind === "message" ? copy.id : undefined);
+type KeptId = MessageId | number | undefined;
+
+/** Most ids are small integers, which take no room of their own as a string does. */
+function idIn(copy: ChatEvent): KeptId {
+  if (copy.kind !== "message") return undefined;
+  const number = Number(copy.id) | 0;
+  return `${number}` === copy.id ? number : copy.id;
+}
 
 /**
  * One event, however many accounts heard it. `State` is what the gate has done about it.
@@ -19,9 +26,9 @@ export class Sighting<State> {
   sequence: number | undefined;
   state: State | undefined;
   readonly #first: AccountId;
-  readonly #firstId: MessageId | undefined;
+  readonly #firstId: KeptId;
   /** Each later account, followed by its id. */
-  #others: (string | undefined)[] | undefined;
+  #others: (AccountId | KeptId)[] | undefined;
 
   constructor(copy: ChatEvent, digest: number, occurrence: number, now: number) {
     this.chat = copy.chat;
@@ -60,9 +67,9 @@ export class Sighting<State> {
 
   /** The id by which an account knows the message. */
   idOf(account: AccountId): MessageId | undefined {
-    if (account === this.#first) return this.#firstId;
+    if (account === this.#first) return this.#firstId?.toString();
     const at = this.#placeOf(account);
-    return at < 0 ? undefined : this.#others?.[at + 1];
+    return at < 0 ? undefined : this.#others?.[at + 1]?.toString();
   }
 
   #placeOf(account: AccountId): number {
