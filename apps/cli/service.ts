@@ -1,10 +1,7 @@
-import { setFlagsFromString } from "node:v8";
 import type { Logger } from "#telemetry";
 
 /** Runs a service until SIGTERM, Ctrl+C or the closing of its terminal, then stops it and ends the process. */
 export async function runService(log: Logger, start: () => Promise<{ stop(): Promise<void> }>): Promise<never> {
-  // On a machine with memory to spare, V8 lets garbage grow to three times what is live before it collects.
-  setFlagsFromString("--heap-growing-percent=30");
   // A plugin's stray promise or timer must not take every account offline.
   process.on("unhandledRejection", (err) => log.error({ err }, "A promise failed with nobody waiting for it"));
   process.on("uncaughtException", (err) => log.error({ err }, "An error was thrown outside any handler"));
