@@ -1,4 +1,4 @@
-import type { ChatId, Plugin, TaskContext } from "#sdk";
+import type { ChatId, Plugin } from "#sdk";
 import type { Pairing, Sightings } from "./pairings.ts";
 
 export const MAX_WAITING = 20_000;
@@ -17,32 +17,22 @@ export class Backlog {
     this.#log = log;
   }
 
-  /** True if that filled a batch. */
-  add({ chat, cue, reply }: Pairing, seen: number, count = 1): boolean {
+  add({ chat, cue, reply }: Pairing, seen: number, count = 1): void {
     const key = `${chat}\0${cue}\0${reply}`;
     const known = this.#waiting.get(key);
     if (known) {
       known.count += count;
       known.seen = Math.max(known.seen, seen);
-      return false;
-    }
-    if (this.#waiting.size < MAX_WAITING)
-      return this.#waiting.set(key, { chat, cue, reply, count, seen }).size === BATCH;
-    this.#shed += count;
-    return false;
+    } else if (this.#waiting.size < MAX_WAITING) this.#waiting.set(key, { chat, cue, reply, count, seen });
+    else this.#shed += count;
   }
-
-  /** Each batch is a task of its own, so that others get the storage lane in between and overload stops the run. */
-  readonly drain = async (ctx: TaskContext): Promise<void> => {
-    if (await this.#writeBatch()) ctx.prefetch(this.drain);
-  };
 
   discard(chat: ChatId): void {
     for (const [key, sightings] of this.#waiting) if (sightings.chat === chat) this.#waiting.delete(key);
   }
 
   /** Writes the oldest pairings. True if that went well and there may be more. */
-  async #writeBatch(): Promise<boolean> {
+  async writeBatch(): Promise<boolean> {
     if (this.#shed > 0)
       this.#log.warn({ sightings: this.#shed }, "The repeater's backlog was full, so it learned less");
     this.#shed = 0;
@@ -62,7 +52,7 @@ export class Backlog {
 
   /** Writes everything, up to the first failure. */
   async flush(): Promise<void> {
-    while (await this.#writeBatch());
+    while (await this.writeBatch());
   }
 
   #take(): Sightings[] {

@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { ChatId, MessageContext, NamedBuffer, PastMessage, Plugin, ReadonlyBuffer, State } from "#sdk";
 import { groupOf, isGroup } from "../groups.ts";
@@ -9,6 +10,8 @@ import type { Repertoire, Rules } from "./repertoire.ts";
 /** After a longer pause, a line is no answer to the one before. */
 const MAX_GAP_SEC = 120;
 const CHAIN_LENGTH = 3;
+/** Messages come in bursts, and the commands among them should not wait for it. */
+const HANG_BACK_MS = 2;
 const CHATS = 20_000;
 
 export interface Parts {
@@ -40,6 +43,7 @@ export class Listener {
 
   async hear(ctx: MessageContext): Promise<void> {
     if (!isGroup(ctx.chat)) return;
+    await sleep(HANG_BACK_MS);
     try {
       await this.#hear(ctx, groupOf(ctx.chat));
     } catch (err) {
@@ -65,9 +69,7 @@ export class Listener {
     this.#latest.set(ctx.chat, line);
     if (before && before.user !== message.user && message.time - before.time <= MAX_GAP_SEC) {
       const cue = (latest?.text === before.text && isSpoken(before) ? latest : this.#lineOf(before))?.cue;
-      const isPairing = cue !== undefined && cue !== line.cue;
-      // A full batch goes at once. Saved up for the timer, a busy fleet's would take a core for a long stretch.
-      if (isPairing && backlog.add({ chat, cue, reply: line.text }, message.time)) ctx.prefetch(backlog.drain);
+      if (cue !== undefined && cue !== line.cue) backlog.add({ chat, cue, reply: line.text }, message.time);
     }
 
     if (at < past.length - 1 || message.time < (this.#quietUntil.get(chat) ?? 0)) return;

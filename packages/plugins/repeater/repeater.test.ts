@@ -1,7 +1,6 @@
 import { sql } from "drizzle-orm";
 import { expect, test } from "vitest";
 import { fleetWith } from "../fleet.fixture.ts";
-import { BATCH } from "./backlog.ts";
 import { repeater } from "./repeater.ts";
 
 /** The repeater is on in `group`. `wrap` stands between it and the runtime. */
@@ -88,12 +87,6 @@ test("under overload it neither listens nor writes, and what it had heard is wri
   expect(await rows()).toEqual([]);
   await fleet.advance("4s");
   expect(await rows()).toEqual([{ cue: "before", reply: "calm", count: 1 }]);
-});
-
-test("a full batch is written without waiting for the timer", async () => {
-  const { group, rows } = await chatting();
-  for (let i = 0; i <= BATCH; i++) await group.say(i % 2 ? "bob" : "eve", `line ${i}`);
-  expect(await rows()).toHaveLength(BATCH);
 });
 
 test("an admin bans a line, lifts the ban, and has it forget", async () => {

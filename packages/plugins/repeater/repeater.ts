@@ -1,4 +1,4 @@
-import { definePlugin, z } from "#sdk";
+import { definePlugin, type TaskContext, z } from "#sdk";
 import { locales } from "../locales.ts";
 import { Backlog } from "./backlog.ts";
 import { addCommands } from "./commands.ts";
@@ -29,7 +29,11 @@ export const repeater = definePlugin({
     plugin.passive({ optional: true }, (ctx) => listener.hear(ctx));
     addCommands(plugin, pairings, parts);
 
-    plugin.background({ every: "2s" }, backlog.drain);
+    // Each batch is a task of its own, so that others get the storage lane in between and overload stops the run.
+    async function write(ctx: TaskContext): Promise<void> {
+      if (await backlog.writeBatch()) ctx.prefetch(write);
+    }
+    plugin.background({ every: "2s" }, write);
     plugin.onUnload(() => backlog.flush());
 
     plugin.schedule("prune", { every: "6h", timeout: "1h" }, async (ctx) => {
