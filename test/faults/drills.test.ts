@@ -21,7 +21,8 @@ let shared;
 let lone;
 
 beforeAll(async () => {
-  rig = await startRig(cwd, (cleanUp) => cleanUps.unshift(cleanUp));
+  // Faults leave the groups with a few responders, which could not send this much at the usual pace.
+  rig = await startRig(cwd, (cleanUp) => cleanUps.unshift(cleanUp), { settings: { SEND_QUEUE_MIN_INTERVAL_MS: 5 } });
   const qq = new FakeQQ({ url: rig.url, redialMs: FULL ? 3000 : 100 });
   cleanUps.unshift(() => qq.close());
   const bots = qq.accounts(...Array.from({ length: 12 }, (_, i) => ["napcat", "napcat-old", "llbot", "gocq"][i % 4]));
