@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { program } from "commander";
-import { count } from "../bench/messages/suite.js";
+import { count } from "../bench/suite.js";
 import { startRig } from "../faults/rig.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { breakThings, SURVIVOR } from "./faults.ts";
