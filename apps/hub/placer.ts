@@ -53,7 +53,7 @@ export class Placer {
     this.#instruments = instruments;
     accounts.onChange((change) => {
       const { type, account } = change;
-      if (type === "responds" || type === "rest" || isPretend(account)) return;
+      if (type === "responds" || type === "rest" || type === "stuck" || isPretend(account)) return;
       this.#changed.add(account);
       if (!this.#unsettled.has(account)) this.#unsettled.set(account, instruments.clock.now());
       // The door may have chosen another worker than it was told.

@@ -31,6 +31,7 @@ interface Account {
   /** On its way to another worker, during which it counts as online. */
   moving: boolean;
   restsUntil: number;
+  stuckUntil: number;
   /** How many groups it is the responder of. */
   load: number;
   readonly groups: Map<ChatId, Standing>;
@@ -138,6 +139,9 @@ export class Accounts {
       case "rest":
         account.restsUntil = this.#clock.now() + change.forMs;
         break;
+      case "stuck":
+        account.stuckUntil = change.forMs && this.#clock.now() + change.forMs;
+        break;
       case "responds":
         this.#dropResponder(withoutTopic(change.chat));
         this.#responders.set(withoutTopic(change.chat), id);
@@ -149,13 +153,14 @@ export class Accounts {
 
   /** Changes that bring another worker's knowledge of the account up to date. */
   describe(id: AccountId): AccountChange[] {
-    const { epoch, online, groups, restsUntil } = this.#account(id);
+    const { epoch, online, groups, restsUntil, stuckUntil } = this.#account(id);
     const left = (until: number) => Math.max(0, until - this.#clock.now());
     const changes: AccountChange[] = [
       { type: "connected", account: id, epoch, online },
       { type: "groups", account: id, chats: [...groups.keys()], reset: true },
     ];
     if (this.isResting(id)) changes.push({ type: "rest", account: id, forMs: left(restsUntil) });
+    if (this.isStuck(id)) changes.push({ type: "stuck", account: id, forMs: left(stuckUntil) });
     for (const [chat, standing] of groups) {
       if (!this.#isPlain(standing)) {
         const { role, allMuted, mutedUntil } = standing;
@@ -264,6 +269,10 @@ export class Accounts {
     return role === "member" && !allMuted && !this.#isAhead(mutedUntil);
   }
 
+  isStuck(id: AccountId): boolean {
+    return this.#isAhead(this.#accounts.get(id)?.stuckUntil ?? 0);
+  }
+
   #isAhead(moment: number): boolean {
     return moment > 0 && moment > this.#clock.now();
   }
@@ -278,6 +287,7 @@ export class Accounts {
         epoch: 0,
         moving: false,
         restsUntil: 0,
+        stuckUntil: 0,
         load: 0,
         groups: new Map(),
       };

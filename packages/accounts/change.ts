@@ -20,6 +20,8 @@ export type AccountChange = {
   | { readonly type: "left"; readonly chat: ChatId }
   /** The platform keeps refusing its messages, so it sends none for a while. */
   | { readonly type: "rest"; readonly forMs: number }
+  /** Its client answers no send, so for a while it gets only the groups that no other member can take. Zero ends that. */
+  | { readonly type: "stuck"; readonly forMs: number }
   /** It is now the account that answers in this group. */
   | { readonly type: "responds"; readonly chat: ChatId }
 );

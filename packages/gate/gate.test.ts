@@ -49,6 +49,18 @@ describe("the responder", () => {
     expect([A, B, C].map((id) => accounts.loadOf(id))).toEqual([0, 4, 4]);
   });
 
+  test("that is stuck gives way, and is passed over in a takeover, until no other member is left", async () => {
+    const { hear, handled, accounts, clock } = openGate();
+    accounts.apply({ type: "stuck", account: A, forMs: 60_000 });
+    hear(...[A, B, C].map((id) => message("one", { sequence: 1 })(id)));
+    hear(...[A, C].map((id) => message("B is deaf", { sequence: 2 })(id)));
+    await clock.advance(250);
+    await new Promise(setImmediate);
+    for (const account of [B, C]) accounts.apply({ type: "presence", account, online: false });
+    hear(message("alone", { sequence: 3 })(A));
+    expect(handled()).toEqual([`${B} all one`, `${C} all B is deaf`, `${A} all alone`]);
+  });
+
   test("with nobody able to speak, only passive handlers run", () => {
     const { hear, handled, stand } = openGate();
     for (const account of [A, B, C]) stand(account, { allMuted: true });

@@ -23,9 +23,9 @@ export class Responders {
   of(group: ChatId): AccountId | undefined {
     const current = this.#accounts.responderOf(group);
     const speaks = current && !this.#accounts.silence(current, group);
-    if (speaks && !this.#unsuited.has(current)) return current;
+    if (speaks && !this.#isLastResort(current)) return current;
     const next = this.best(group, this.#accounts.members(group));
-    if (speaks && next && (this.#unsuited.has(next) || this.#deaf.has(next))) return current;
+    if (speaks && next && (this.#isLastResort(next) || this.#deaf.has(next))) return current;
     if (next) this.assign(group, next);
     return next;
   }
@@ -41,6 +41,7 @@ export class Responders {
         this.#accounts.loadOf(id) +
         (this.#accounts.homeOf(id) ? 2 ** 20 : 0) +
         (this.#unsuited.has(id) ? 2 ** 25 : 0) +
+        (this.#accounts.isStuck(id) ? 2 ** 31 : 0) +
         (this.#deaf.has(id) ? 2 ** 30 : 0);
       if (cost < lowest) [best, lowest] = [id, cost];
     }
@@ -63,5 +64,9 @@ export class Responders {
     if (!this.#suits) return;
     if (this.#suits(copy)) this.#unsuited.delete(copy.account);
     else this.#unsuited.add(copy.account);
+  }
+
+  #isLastResort(account: AccountId): boolean {
+    return this.#unsuited.has(account) || this.#accounts.isStuck(account);
   }
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { A, B, C, codeOf, failWith, G, H, PRIVATE, setUp } from "./outbound.fixture.ts";
+import { A, B, C, codeOf, failWith, G, PRIVATE, setUp } from "./outbound.fixture.ts";
 
 const quote = { type: "quote", id: "a-7" };
 const failing = (code, message = /./) => expect.objectContaining({ code, message: expect.stringMatching(message) });
@@ -40,18 +40,18 @@ describe("a reply", () => {
     expect(await callsWhenIdle).toBeGreaterThan(1);
   });
 
-  test("is never repeated after an unknown outcome, but three in a row cost the account all its groups", async () => {
+  test("is never repeated after an unknown outcome, and after three in a row the account is stuck until one goes", async () => {
     const { send, qq, accounts, clock } = setUp();
-    for (const chat of [G, H]) accounts.apply({ type: "responds", account: A, chat });
-    qq.answer = failWith("unknown_outcome");
-    const responders = [];
-    for (const text of "123") {
+    const { answer } = qq;
+    const stuck = [];
+    for (const text of "1234") {
+      qq.answer = text === "4" ? answer : failWith("unknown_outcome");
       send(text, { preferred: A });
       await clock.advance(100);
-      responders.push(accounts.responderOf(G));
+      stuck.push(accounts.isStuck(A));
     }
-    expect([responders, accounts.responderOf(H)]).toEqual([[A, A, B], B]);
-    expect(qq.calls.map(({ account }) => account)).toEqual([A, A, A]);
+    expect(stuck).toEqual([false, false, true, false]);
+    expect(qq.calls.map(({ account }) => account)).toEqual([A, A, A, A]);
   });
 
   test("moves only once", async () => {

@@ -11,6 +11,7 @@ export interface Fleet {
 
 const STAND_IN_MS = 120_000;
 const STUCK_AFTER = 3;
+const STUCK_MS = 1_800_000;
 
 /** Chooses which account sends. */
 export class Senders {
@@ -64,20 +65,16 @@ export class Senders {
   }
 
   answered(account: AccountId): void {
+    const { accounts } = this.#fleet;
     if (this.#unanswered.size > 0) this.#unanswered.delete(account);
+    if (accounts.isStuck(account)) accounts.apply({ type: "stuck", account, forMs: 0 });
   }
 
   /** A client can go on hearing while its sends hang. Nothing is sent again, but its groups' next replies go elsewhere. */
   unanswered(account: AccountId): void {
     const inARow = (this.#unanswered.get(account) ?? 0) + 1;
     this.#unanswered.set(account, inARow);
-    const { accounts } = this.#fleet;
-    if (inARow < STUCK_AFTER) return;
-    for (const chat of accounts.groupsOf(account)) {
-      if (accounts.responderOf(chat) !== account) continue;
-      const next = this.#speakers(chat, undefined).find((other) => !this.#unanswered.has(other));
-      if (next) accounts.apply({ type: "responds", account: next, chat });
-    }
+    if (inARow >= STUCK_AFTER) this.#fleet.accounts.apply({ type: "stuck", account, forMs: STUCK_MS });
   }
 
   #speakers(group: ChatId, candidates: Candidates): AccountId[] {
