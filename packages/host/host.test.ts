@@ -100,6 +100,16 @@ describe("a lane's slot", () => {
     expect(next).toHaveBeenCalledOnce();
   });
 
+  test("in private is one for each account, so that a stuck one holds up no other", async () => {
+    const started = [];
+    const { say } = await hosting((plugin) =>
+      plugin.command("hang", (ctx) => started.push(`${ctx.account} ${ctx.rest}`) && never()),
+    );
+    for (const [n, account] of [BOT, BOT, "qq:2"].entries())
+      await say(`/hang ${n}`, "qq:50", { chat: "qq:private:50", account });
+    expect(started).toEqual([`${BOT} 0`, "qq:2 2"]);
+  });
+
   test("is freed by the timeout, which aborts the signal and is logged", async () => {
     let signal;
     const { say, clock, sent, logged } = await hosting((plugin) => {

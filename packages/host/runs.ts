@@ -54,8 +54,8 @@ export class MatcherRun implements Task {
     const takesNoTurn = matcher.rule.kind === "passive";
     // The answer to a question comes by a passive rule too, but somebody waits for it.
     this.passive = takesNoTurn && matcher.part !== "active";
-    // Each account's share of a fanout takes its own turn, so that a stuck account holds up no other.
-    this.person = takesNoTurn ? undefined : delivery.extra ? `${user} ${account}` : user;
+    // Each account's share of a fanout or a private chat takes its own turn, so that a stuck account holds up no other.
+    this.person = takesNoTurn ? undefined : delivery.extra || !isGroup(chat) ? `${user} ${account}` : user;
     this.optional = matcher.optional;
     this.timeoutMs = matcher.timeoutMs;
     this.durable = attendant?.work !== undefined && !matcher.optional;
