@@ -22,6 +22,7 @@ const cleanUp = (step) => cleanUps.unshift(step);
 const names = { hub: ["127.0.0.1"], worker: [WORKER_IPS[0]] };
 const log = () => readFileSync(join(cwd, "nginx.log"), "utf8");
 let hub;
+let hubPort;
 let workers;
 let url;
 
@@ -51,7 +52,7 @@ beforeAll(async () => {
   const PORT = await freePort();
   hub = run("hub");
   workers = WORKER_IPS.map((HOST) => run("worker", { HOST, PORT, SHARD: HOST, SHARD_CAPACITY: 2 }));
-  const [[, hubPort]] = await Promise.all([hub, ...workers].map(({ printed }) => printed(/Ready\..*:(\d+)"/)));
+  [[, hubPort]] = await Promise.all([hub, ...workers].map(({ printed }) => printed(/Ready\..*:(\d+)"/)));
 
   const [door, inner] = [await freePort(), await freePort()];
   const changes = {
@@ -106,6 +107,10 @@ test("asks the hub about a OneBot 12 socket, which names no account", async () =
   expect(WORKER_IPS).toContain(await dialAndAskWhere(account));
   account.disconnect();
   await expect.poll(log).toMatch(/account=unnamed status=101.*placed_by=hub/);
+  // Its seat is free only once the hub has heard.
+  const headers = { authorization: `Bearer ${TOKENS.ADMIN_TOKEN}` };
+  const listed = async () => (await fetch(`http://127.0.0.1:${hubPort}/api/accounts`, { headers })).json();
+  await expect.poll(listed).toMatchObject([{ account: `qq:${account.id}`, online: false }]);
 });
 
 test("sends accounts where the hub says, and refuses them when it has no room", async () => {

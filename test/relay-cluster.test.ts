@@ -34,10 +34,10 @@ afterAll(async () => {
   await Promise.all([nats?.destroy(), postgres?.destroy(), app.stop()]);
 });
 
-relayBehaviours(() => ({ app, urls: urls() }));
+relayBehaviours(() => ({ app, urls: urls(), workers }));
 
 it("moves an account's one connection with it, the old socket closing first", async () => {
-  const [account] = (await fleetOf(urls(), app)).accounts;
+  const [account] = (await fleetOf(urls(), app, workers)).accounts;
   const chat = account.chatWith("bob");
   for (const url of [urls()[1], urls()[2], urls()[0]]) {
     const old = app.sockets.get(account.id);
@@ -50,7 +50,7 @@ it("moves an account's one connection with it, the old socket closing first", as
 });
 
 it("takes what waits for the app along when an account moves", async () => {
-  const { qq, accounts } = await fleetOf(urls(), app);
+  const { qq, accounts } = await fleetOf(urls(), app, workers);
   const chat = accounts[0].chatWith("bob");
   const buffered = async ({ metrics }) =>
     (await metrics.registry.getSingleMetric("oxherd_relay_buffered").get()).values;

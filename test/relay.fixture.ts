@@ -12,8 +12,8 @@ export const native = definePlugin({
 
 export const upstreamFor = (app) => ({ url: app.url, fanout: ["/all"], needsAdmin: ["/ban"] });
 
-/** Three accounts in a group, spread over `urls`, of which the last is an admin. */
-export async function fleetOf(urls, app) {
+/** Three accounts in a group, spread over `urls`, of which the last is an admin. Each of `workers` has heard of them. */
+export async function fleetOf(urls, app, workers = []) {
   const qq = new FakeQQ();
   onTestFinished(() => qq.close());
   const dialects = ["napcat", "lagrange", "gocq"];
@@ -23,14 +23,18 @@ export async function fleetOf(urls, app) {
   await Promise.all(accounts.map((account) => account.called("get_group_member_info")));
   await app?.connected(...accounts);
   await qq.flushed();
+  const [ids, chat] = [accounts.map(({ id }) => `qq:${id}`), `qq:group:${group.id}`];
+  for (const { accounts: known } of workers) {
+    await until(() => ids.every((id) => !known.silence(id, chat)) && known.isAdmin(ids[2], chat));
+  }
   return { qq, accounts, group };
 }
 
 /** What must hold in one process and across workers alike. */
 export function relayBehaviours(given) {
   async function setUp() {
-    const { app, urls } = given();
-    const fleet = await fleetOf(urls, app);
+    const { app, urls, workers } = given();
+    const fleet = await fleetOf(urls, app, workers);
     const heard = () => app.events.filter(({ group_id }) => group_id === fleet.group.id);
     return { ...fleet, app, heard };
   }

@@ -82,7 +82,8 @@ export function startWorker({ settings, plugins }: Pick<Project, "settings" | "p
       peers.setDraining(true);
       return pause(instruments.clock, DRAIN_NOTICE_MS);
     });
-    return { shard, port, address, adminPort: admin.port, upgrade: pipeline.onebot.upgrade.bind(pipeline.onebot) };
+    const { accounts, onebot } = pipeline;
+    return { shard, port, address, accounts, adminPort: admin.port, upgrade: onebot.upgrade };
   });
 }
 
