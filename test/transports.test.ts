@@ -155,15 +155,18 @@ describe("in a cluster", () => {
     const { hub, qq, shardsOf, command, worker } = await startCluster(["a", "b", "c"], { onebotDials });
     const client = new V12Client({ listener: listeners[1] });
     const bots = qq.accounts({ listener: listeners[0] }, { dialect: "v12", client }, { dialect: "v12", client });
+    await qq.connect();
+    // While the workers were still starting, a client may have passed from one to another, or both ended up on one.
+    const [, second] = await shardsOf(bots);
+    const [first, third] = ["a", "b", "c"].filter((shard) => shard !== second);
+    await command({ type: "move", account: `qq:${bots[0].id}`, shard: first });
+    const earlier = listeners.map(({ accepted }) => accepted - 1);
     const served = async (accepted) => {
       await expect
-        .poll(() => listeners.map((one) => [one.accepted, one.sockets.length]))
+        .poll(() => listeners.map((one, i) => [one.accepted - earlier[i], one.sockets.length]))
         .toEqual(accepted.map((n) => [n, 1]));
       for (const bot of bots) await answers(bot);
     };
-    await qq.connect();
-    const [first, second] = await shardsOf(bots);
-    expect(first).not.toBe(second);
     await served([1, 1]);
 
     // A client that restarts is dialled again from the same shard.
@@ -172,7 +175,6 @@ describe("in a cluster", () => {
     expect(await shardsOf(bots)).toEqual([first, second, second]);
 
     expect(await command({ type: "drain", shard: second })).toMatch(/is empty/);
-    const third = ["a", "b", "c"].find((shard) => shard !== first && shard !== second);
     expect(await shardsOf(bots)).toEqual([first, third, third]);
     await served([2, 2]);
 
