@@ -33,7 +33,8 @@ export class Chooser<Plan extends Policy> {
   readonly #sightings: Sightings<Case<Plan>>;
   /** For each chat whose oldest event is waiting: it and those behind it, so that they are delivered in order. */
   readonly #lines = new Map<ChatId, Denque<Case<Plan>>>();
-  readonly #patience: DelayLine<Case<Plan>>;
+  /** Of sightings, which last anyway, so that a case can die young. */
+  readonly #patience: DelayLine<Sighting<Case<Plan>>>;
   readonly #dropped: (reason: string) => Tally;
   readonly #decisions: Decisions;
   readonly #record: ChoiceRecord;
@@ -47,9 +48,9 @@ export class Chooser<Plan extends Policy> {
     this.#responders = ports.responders;
     this.#handlers = ports.handlers;
     this.#sightings = new Sightings(clock);
-    this.#patience = new DelayLine(clock, { delayMs: PATIENCE_MS, limit: MAX_SIGHTINGS }, (waiting) => {
+    this.#patience = new DelayLine(clock, { delayMs: PATIENCE_MS, limit: MAX_SIGHTINGS }, (sighting) => {
       // Timers run before sockets are read: after a stall, the copy may be there already.
-      if (waiting.stage === "waiting") setImmediate(() => this.#giveUpOn(waiting));
+      if (this.#lines.has(sighting.chat)) setImmediate(() => this.#giveUpOn(sighting));
     });
     this.#dropped = metrics.dropped;
     this.#decisions = decisions;
@@ -74,7 +75,7 @@ export class Chooser<Plan extends Policy> {
 
   /** Delivers what is waiting with the copies in hand. */
   close(): void {
-    for (const line of this.#lines.values()) for (const waiting of line.toArray()) this.#giveUpOn(waiting);
+    for (const line of this.#lines.values()) for (const { sighting } of line.toArray()) this.#giveUpOn(sighting);
     this.#patience.flush();
     this.#sightings.close();
   }
@@ -100,7 +101,7 @@ export class Chooser<Plan extends Policy> {
     if (!line && this.#decide(opened)) return;
     if (line) line.push(opened);
     else this.#lines.set(copy.chat, new Denque([opened]));
-    this.#patience.push(opened);
+    this.#patience.push(sighting);
   }
 
   #resume(open: Case<Plan>, copy: ChatEvent): void {
@@ -115,9 +116,12 @@ export class Chooser<Plan extends Policy> {
     }
   }
 
-  #giveUpOn(waiting: Case<Plan>): void {
-    waiting.overdue = true;
-    this.#advance(waiting.sighting.chat);
+  /** Those before it were given up on earlier, so it is the first in its line if it still waits. */
+  #giveUpOn(sighting: Sighting<Case<Plan>>): void {
+    const first = this.#lines.get(sighting.chat)?.peekFront();
+    if (first?.sighting !== sighting) return;
+    first.overdue = true;
+    this.#advance(sighting.chat);
   }
 
   #advance(chat: ChatId): void {
@@ -195,7 +199,7 @@ export class Chooser<Plan extends Policy> {
     const others = open.copies;
     const forEveryone = open.plan?.fanout && !open.addressee;
     open.stage = "answered";
-    // The case stays in `patience` for a while, and must not keep the copies alive.
+    // A case that is open for fanout lasts, and must not keep the copies alive.
     open.copies = [];
     if (!forEveryone) open.sighting.state = undefined;
 

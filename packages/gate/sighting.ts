@@ -2,11 +2,13 @@ import type { AccountId, ChatEvent, ChatId, MessageId, UserId } from "#chat";
 
 type KeptId = MessageId | number | undefined;
 
+const INTEGER = /^-?[1-9]\d*$/;
+
 /** Most ids are small integers, which take no room of their own as a string does. */
 function idIn(copy: ChatEvent): KeptId {
   if (copy.kind !== "message") return undefined;
-  const number = Number(copy.id) | 0;
-  return `${number}` === copy.id ? number : copy.id;
+  const number = INTEGER.test(copy.id) ? Number(copy.id) : Number.NaN;
+  return (number | 0) === number ? number | 0 : copy.id;
 }
 
 /**

@@ -54,7 +54,8 @@ const MAX_KEY_LENGTH = 256;
 
 /** An id or a type's name. These are remembered for long after their event. */
 export function toKey(value: unknown): string {
-  const key = toText(value);
+  // V8 would cache `${value}`, and so keep every copy's id through its young collections.
+  const key = Number.isInteger(value) ? JSON.stringify(value) : toText(value);
   if (key.length > MAX_KEY_LENGTH) throw malformed(`an id or a type is over ${MAX_KEY_LENGTH} characters`);
   return key;
 }
