@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CHECKS_PER_SWEEP } from "./check-queue.ts";
+import { CHECKS_PER_SEC } from "./check-queue.ts";
 import { chatOf, count, failed, holdAnswers, idOf, ok, serve, serveGroup } from "./server.fixture.ts";
 import { ACCOUNT_CHECKS_PER_SWEEP } from "./survey.ts";
 
@@ -187,7 +187,9 @@ test("the fleet's checks are paced", async () => {
   for (let i = 0; i < 5; i++) qq.group(bots);
   const asked = () => bots.reduce((sum, bot) => sum + count(bot, INFO), 0);
   await connect();
-  expect(asked()).toBe(CHECKS_PER_SWEEP);
+  expect(asked()).toBe(CHECKS_PER_SEC);
+  await pass(0.05);
+  expect(asked()).toBe(CHECKS_PER_SEC * 1.05);
   await pass(1);
   expect(asked()).toBe(250);
 });

@@ -62,7 +62,7 @@ export class OneBotServer {
       accounts: ports.accounts,
       onEvent: ports.onEvent.bind(ports),
       connections: new Set(),
-      checks: new CheckQueue(),
+      checks: new CheckQueue(clock),
       downloads: new Downloads(settings, clock),
       frames: metrics.counter("onebot_frames_total", "Frames received from OneBot clients"),
       copies: metrics.counter("copies_total", "Copies of messages passed on, one for each account that heard one"),
@@ -127,6 +127,7 @@ export class OneBotServer {
   /** Disconnects every client. Actions still unanswered end as `unknown_outcome`. */
   async close(): Promise<void> {
     this.#stopSweeping?.();
+    this.#context.checks.close();
     this.#context.downloads.close();
     const closed = [this.#sockets, this.#http].map((server) => new Promise((done) => server.close(done)));
     this.#http.closeAllConnections();
@@ -167,7 +168,6 @@ export class OneBotServer {
     const now = this.#context.clock.now();
     for (const connection of this.#context.connections) connection.sweep();
     for (const client of this.#clients.values()) client.sweep(now);
-    this.#context.checks.sweep();
   }
 
   #refuse(cause: Refusal, request: IncomingMessage, socket: Duplex): void {
