@@ -297,7 +297,8 @@ export class Accounts {
   }
 
   #rehome(id: AccountId, account: Account, epoch: number, home: PeerId | undefined): void {
-    Object.assign(account, { epoch, home });
+    // A new connection is not stuck, and a snapshot says so again if it is.
+    Object.assign(account, { epoch, home, stuckUntil: 0 });
     this.#recount(id, account);
     if (home === undefined) return;
     const older = account.link;

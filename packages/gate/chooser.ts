@@ -149,8 +149,10 @@ export class Chooser<Plan extends Policy> {
     if (waiting.plan.admin && !addressee && !this.#accounts.isAdmin(copy.account, chat)) {
       const admins = [...this.#accounts.members(chat)].filter((id) => this.#accounts.isAdmin(id, chat));
       // With no admin to wait for, the responder goes on and says so.
-      if (this.#responders.best(chat, admins)) {
-        const heard = admins.filter((id) => copyOf(waiting, id));
+      const best = this.#responders.best(chat, admins);
+      if (best) {
+        const willDo = (id: AccountId) => overdue || id === best || !this.#accounts.isStuck(id);
+        const heard = admins.filter((id) => copyOf(waiting, id) && willDo(id));
         copy = copyOf(waiting, this.#responders.best(chat, heard));
         if (!copy) return overdue && this.#observe(waiting);
         waiting.plan = this.#handlers.plan(copy);

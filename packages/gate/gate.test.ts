@@ -215,6 +215,17 @@ describe("policies", () => {
     expect(handled()).toEqual([`${B} all /all`, `${B} fanout /all`]);
   });
 
+  test("an admin's work goes to a stuck admin only when no other has heard it in time", async () => {
+    const { hear, handled, stand, accounts, clock } = openGate();
+    for (const admin of [B, C]) stand(admin, { role: "admin" });
+    accounts.apply({ type: "stuck", account: B, forMs: 60_000 });
+    hear(...[A, B, C].map((id) => message("/kick", { sequence: 1 })(id)));
+    hear(...[A, B].map((id) => message("/kick", { sequence: 2 })(id)));
+    await clock.advance(250);
+    await new Promise(setImmediate);
+    expect(handled()).toEqual([`${C} all /kick`, `${B} all /kick`]);
+  });
+
   test("an admin's work goes to the admin, even a slow one, and else to the responder", async () => {
     const { hear, handled, stand, clock } = openGate();
     const [none, prompt, slow] = [1, 2, 3].map(() => message("/kick"));

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { A, B, C, codeOf, failWith, G, PRIVATE, setUp } from "./outbound.fixture.ts";
+import { A, B, C, codeOf, failWith, G, H, K, PRIVATE, setUp } from "./outbound.fixture.ts";
 
 const quote = { type: "quote", id: "a-7" };
 const failing = (code, message = /./) => expect.objectContaining({ code, message: expect.stringMatching(message) });
@@ -52,6 +52,34 @@ describe("a reply", () => {
     }
     expect(stuck).toEqual([false, false, true, false]);
     expect(qq.calls.map(({ account }) => account)).toEqual([A, A, A, A]);
+  });
+
+  test("that hangs counts against its connection alone, also when it is relayed", async () => {
+    const { submit, qq, accounts, clock } = setUp({ sendQueueWorkers: 3 });
+    const hangThrice = () => [G, H, K].map((chat) => codeOf(submit("x", chat).done));
+    const redial = () => accounts.attach(A, { ...accounts.linkOf(A) });
+    qq.answer = () => new Promise((resolve) => clock.after(1000, resolve)).then(failWith("unknown_outcome"));
+    hangThrice();
+    await clock.advance(2000);
+    expect(accounts.isStuck(A)).toBe(true);
+    redial();
+    expect(accounts.isStuck(A)).toBe(false);
+
+    const outcomes = hangThrice();
+    await clock.advance(500);
+    redial();
+    await clock.advance(2000);
+    expect([await Promise.all(outcomes), accounts.isStuck(A)]).toEqual([Array(3).fill("unknown_outcome"), false]);
+  });
+
+  test("moves to a stuck account only when no other can speak", async () => {
+    const { send, mute, accounts, clock } = setUp();
+    accounts.apply({ type: "stuck", account: B, forMs: 60_000 });
+    for (const chat of [G, H, K]) mute(A, chat);
+    mute(C, K);
+    const sent = [G, H, K].map((chat) => send("x", { preferred: A }, chat).delivered);
+    await clock.advance(1000);
+    expect(await Promise.all(sent)).toMatchObject([{ account: C }, { account: C }, { account: B }]);
   });
 
   test("moves only once", async () => {

@@ -98,10 +98,7 @@ export class Outbound {
       ...(bulk && { bulk }),
     });
     const delivered: Promise<Delivered> = done.then(
-      ({ id }) => {
-        this.#senders.answered(account);
-        return { account, id };
-      },
+      ({ id }) => ({ account, id }),
       (error) => {
         mayGoUnheard(delivered);
         return this.#move(message, account, error);
@@ -125,7 +122,6 @@ export class Outbound {
   }
 
   async #move({ chat, segments, from, panel, bulk }: Outgoing, failed: AccountId, error: unknown): Promise<Delivered> {
-    if (actionCodeOf(error) === "unknown_outcome") this.#senders.unanswered(failed);
     const movable = !("named" in from) && isGroup(chat) && MOVABLE.has(actionCodeOf(error));
     const candidates = "candidates" in from ? from.candidates : undefined;
     const account = movable ? this.#senders.replacement(chat, failed, candidates) : undefined;

@@ -5,6 +5,7 @@ import type { Instruments, Tally } from "#telemetry";
 import { mayGoUnheard } from "#time";
 import { AccountQueue, type QueueOwner } from "./account-queue.ts";
 import { actionCodeOf, shedError, silenceError } from "./errors.ts";
+import { Hangs } from "./hangs.ts";
 import { Refusals } from "./refusals.ts";
 import { Send } from "./send.ts";
 import type { OutboundSettings } from "./settings.ts";
@@ -38,6 +39,7 @@ export class SendQueues {
   readonly #instruments: Instruments;
   readonly #owner: QueueOwner;
   readonly #refusals: Refusals;
+  readonly #hangs: Hangs;
   readonly #queues = new Map<AccountId, AccountQueue>();
   readonly #freed = new EventEmitter();
   readonly #idlers: (() => void)[] = [];
@@ -53,6 +55,7 @@ export class SendQueues {
     this.#accounts = accounts;
     this.#instruments = instruments;
     this.#refusals = new Refusals(settings, instruments.clock);
+    this.#hangs = new Hangs(accounts);
     this.#owner = {
       start: (send, queue) => this.#start(send, queue),
       shed: (send, reason) => {
@@ -128,10 +131,14 @@ export class SendQueues {
     try {
       const result = await link.perform(send.action);
       this.#sent(send.as).add();
-      if (send.as === "message") this.#refusals.noteSuccess(send.account);
+      if (send.as === "message") {
+        this.#refusals.noteSuccess(send.account);
+        this.#hangs.noteSuccess(send.account, link);
+      }
       send.done.resolve(result);
       this.#finished();
     } catch (error) {
+      if (send.as === "message" && actionCodeOf(error) === "unknown_outcome") this.#hangs.noteHang(send.account, link);
       this.#fail(send, await this.#explain(send, link, error));
     }
     queue.finish(send);

@@ -10,16 +10,12 @@ export interface Fleet {
 }
 
 const STAND_IN_MS = 120_000;
-const STUCK_AFTER = 3;
-const STUCK_MS = 1_800_000;
 
 /** Chooses which account sends. */
 export class Senders {
   readonly #fleet: Fleet;
   /** Who last spoke for a group out of turn, so that a run of messages takes one queue and stays in order. */
   readonly #standIns: ExpiringMap<ChatId, AccountId>;
-  /** For each account, how many sends in a row ended with no word on their outcome. */
-  readonly #unanswered = new Map<AccountId, number>();
   #picks = 0;
 
   constructor(fleet: Fleet, clock: Clock) {
@@ -64,19 +60,6 @@ export class Senders {
     return this.#standIn(group, others);
   }
 
-  answered(account: AccountId): void {
-    const { accounts } = this.#fleet;
-    if (this.#unanswered.size > 0) this.#unanswered.delete(account);
-    if (accounts.isStuck(account)) accounts.apply({ type: "stuck", account, forMs: 0 });
-  }
-
-  /** A client can go on hearing while its sends hang. Nothing is sent again, but its groups' next replies go elsewhere. */
-  unanswered(account: AccountId): void {
-    const inARow = (this.#unanswered.get(account) ?? 0) + 1;
-    this.#unanswered.set(account, inARow);
-    if (inARow >= STUCK_AFTER) this.#fleet.accounts.apply({ type: "stuck", account, forMs: STUCK_MS });
-  }
-
   #speakers(group: ChatId, candidates: Candidates): AccountId[] {
     const { accounts } = this.#fleet;
     return [...(candidates ?? accounts.members(group))].filter((account) => !accounts.silence(account, group));
@@ -88,11 +71,11 @@ export class Senders {
   }
 
   #standIn(group: ChatId, speakers: AccountId[]): AccountId | undefined {
+    const moving = speakers.filter((account) => !this.#fleet.accounts.isStuck(account));
+    const fit = moving.length > 0 ? moving : speakers;
     const last = this.#standIns.get(group);
     const account =
-      last && speakers.includes(last)
-        ? last
-        : (this.#responder(group, speakers) ?? speakers[this.#picks++ % speakers.length]);
+      last && fit.includes(last) ? last : (this.#responder(group, fit) ?? fit[this.#picks++ % fit.length]);
     if (account) this.#standIns.set(group, account, STAND_IN_MS);
     return account;
   }
