@@ -34,4 +34,4 @@ afterAll(async () => {
   await Promise.all([nats?.destroy(), postgres?.destroy()]);
 });
 
-fleetBehaviours(() => workers.map(({ port }) => urlOf(port)));
+fleetBehaviours(() => workers.map(({ port }) => urlOf(port)), { workers: () => workers });

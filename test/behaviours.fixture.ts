@@ -1,10 +1,11 @@
 import { test as anyTest, describe, expect, onTestFinished } from "vitest";
+import { agreement } from "./support/agreement.ts";
 import { at, FakeQQ, quote, until } from "./support/fleet.js";
 
 const MIXED = ["napcat", "napcat-old", "llbot", "lagrange", { dialect: "gocq", split: true }];
 
 /** Connects accounts to the URLs in turn, and waits until the fleet knows them all as members of one group. */
-export async function gather(urls, kinds = MIXED, { admin, over = () => {}, ...options } = {}) {
+export async function gather(urls, kinds = MIXED, { admin, over = () => {}, workers = [], ...options } = {}) {
   const qq = new FakeQQ(options);
   onTestFinished(() => qq.close());
   const bots = qq.accounts(
@@ -18,7 +19,9 @@ export async function gather(urls, kinds = MIXED, { admin, over = () => {}, ...o
   const side = qq.group([bots.at(-1)]);
   await qq.connect();
   await Promise.all(bots.map((bot) => bot.called(bot.client ? "get_group_list" : "get_group_member_info")));
-  await qq.flushed();
+  // Until then two workers may each take the group for theirs, and choose a responder.
+  const settled = () => agreement(qq, group, workers);
+  await settled();
   const ask = async (text, who = "alice") => {
     group.say(who, text);
     const replies = await group.replies(1);
@@ -33,15 +36,15 @@ export async function gather(urls, kinds = MIXED, { admin, over = () => {}, ...o
   const others = bots.filter((bot) => bot !== responder);
   /** Shows that nothing else was on its way. */
   const quiet = async () => expect((await ask("/echo quiet")).text).toBe("quiet");
-  return { qq, bots, group, side, ask, speakers, responder, others, quiet };
+  return { qq, bots, group, side, ask, speakers, responder, others, quiet, settled };
 }
 
 /**
  * What chat members must see of the plugins in `support/probes.ts`, however many processes run them. `over(i)` gives
  * more options for a test's ith account, and the tests whose names match `except` are left out.
  */
-export function fleetBehaviours(urls, { over, except } = {}) {
-  const fleet = (kinds, options) => gather(urls(), kinds, { over, ...options });
+export function fleetBehaviours(urls, { over, except, workers } = {}) {
+  const fleet = (kinds, options) => gather(urls(), kinds, { over, workers: workers?.(), ...options });
   const test = (name, run) => except?.test(name) || anyTest(name, run);
 
   describe("one reply", () => {
@@ -129,9 +132,9 @@ export function fleetBehaviours(urls, { over, except } = {}) {
       ["gone", (_, bot) => bot.disconnect()],
       ["deaf", (_, bot) => Object.assign(bot, { deaf: true })],
     ])("changes once, when it is %s", async (_, harm) => {
-      const { qq, group, ask, responder } = await fleet();
+      const { group, ask, responder, settled } = await fleet();
       harm(group, responder);
-      await qq.flushed();
+      await settled();
       const { by } = await ask("/echo one");
       expect(by).not.toBe(responder);
       expect(await ask("/echo two")).toMatchObject({ by });
@@ -180,9 +183,9 @@ export function fleetBehaviours(urls, { over, except } = {}) {
     });
 
     test("is only an admin while the whole group is muted", async () => {
-      const { qq, bots, group, ask } = await fleet(MIXED, { admin: 3 });
+      const { bots, group, ask, settled } = await fleet(MIXED, { admin: 3 });
       group.muteAll();
-      await qq.flushed();
+      await settled();
       expect((await ask("/echo shh")).by).toBe(bots[3]);
     });
   });

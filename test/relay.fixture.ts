@@ -1,5 +1,6 @@
 import { expect, it, onTestFinished } from "vitest";
 import { definePlugin } from "#sdk";
+import { agreement } from "./support/agreement.ts";
 import { at, FakeQQ, until } from "./support/fleet.js";
 
 export const native = definePlugin({
@@ -22,11 +23,7 @@ export async function fleetOf(urls, app, workers = []) {
   await qq.connect();
   await Promise.all(accounts.map((account) => account.called("get_group_member_info")));
   await app?.connected(...accounts);
-  await qq.flushed();
-  const [ids, chat] = [accounts.map(({ id }) => `qq:${id}`), `qq:group:${group.id}`];
-  for (const { accounts: known } of workers) {
-    await until(() => ids.every((id) => !known.silence(id, chat)) && known.isAdmin(ids[2], chat));
-  }
+  await agreement(qq, group, workers);
   return { qq, accounts, group };
 }
 
@@ -61,7 +58,7 @@ export function relayBehaviours(given) {
     const [{ by: muted }] = await group.replies(1);
     group.mute(muted, 600);
     await until(() => app.events.some((event) => event.user_id === muted.id && event.sub_type === "ban"));
-    await qq.flushed();
+    await agreement(qq, group, given().workers ?? []);
 
     const refused = await app.call(muted, "send_group_msg", { group_id: group.id, message: "into the mute" });
     expect(refused).toMatchObject({ status: "failed", retcode: 1200, message: expect.stringContaining("muted") });

@@ -59,7 +59,7 @@ test("on QQ, with the accounts on two workers", { timeout: 90_000 }, async ({ on
   const workers = await Promise.all(["a", "b"].map(start));
   onTestFinished(() => Promise.all(workers.map((worker) => worker.stop())));
   const urls = workers.map(({ port }) => urlOf(port));
-  await play((await gather(urls, ["napcat", "napcat"])).group);
+  await play((await gather(urls, ["napcat", "napcat"], { workers })).group);
 });
 
 test("on Telegram", { timeout: 90_000 }, async ({ onTestFinished }) => {
